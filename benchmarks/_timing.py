@@ -1,0 +1,51 @@
+"""Side-by-side timing that holds up on a noisy machine."""
+
+import time
+import tracemalloc
+from collections.abc import Callable
+
+# Idle BLAS and OpenMP threads spin this long, and would slow the next contender.
+SETTLE_SECONDS = 0.15
+
+
+def best_times(*contenders: Callable[[], object], repeats: int = 5) -> list[float]:
+    """Return each function's least time, taking turns, after one warm-up each."""
+    best = [float("inf")] * len(contenders)
+    for turn in range(repeats + 1):
+        for position, contender in enumerate(contenders):
+            time.sleep(SETTLE_SECONDS)
+            start = time.perf_counter()
+            contender()
+            if turn:
+                best[position] = min(best[position], time.perf_counter() - start)
+    return best
+
+
+def peak_bytes(function: Callable[[], object]) -> int:
+    """Return the most heap that a call holds at once, beyond what existed before."""
+    tracemalloc.start()
+    try:
+        function()
+        return tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+
+
+def compare(
+    job: str,
+    ours: Callable[[], object],
+    peer_name: str,
+    peer: Callable[[], object],
+    target: float,
+    repeats: int = 5,
+) -> float:
+    """Time skhsi beside a peer, print the speed-up and its target, and return it."""
+    our_time, peer_time = best_times(ours, peer, repeats=repeats)
+    ratio = peer_time / our_time
+    verdict = "met" if ratio >= target else "MISSED"
+    print(
+        f"{job}: skhsi {our_time:.3f} s, {peer_name} {peer_time:.3f} s, "
+        f"{ratio:.1f}x (target {target:g}x, {verdict})",
+        flush=True,
+    )
+    return ratio

@@ -1,0 +1,1 @@
+"""Plain array functions and compiled kernels. Nothing here knows an estimator."""

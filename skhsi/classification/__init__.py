@@ -1,0 +1,3 @@
+"""Classifiers of pixels."""
+
+__all__ = []

@@ -1,0 +1,3 @@
+"""Measures of unmixing and classification, and scorers for searches."""
+
+__all__ = []

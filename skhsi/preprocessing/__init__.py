@@ -1,0 +1,3 @@
+"""Transformers that keep a pixel's place in its scene."""
+
+__all__ = []

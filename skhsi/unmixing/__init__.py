@@ -1,0 +1,3 @@
+"""Counting, finding and measuring a scene's materials."""
+
+__all__ = []
