@@ -22,7 +22,7 @@ class _ArrayTransformer(TransformerMixin, BaseEstimator):
         raise NotImplementedError
 
 
-class Preprocessor(_ArrayTransformer, auto_wrap_output_keys=None):
+class Preprocessor(_ArrayTransformer, auto_wrap_output_keys=None):  # type: ignore[call-arg]
     """A transformer that returns ``Pixels`` for ``Pixels``, despite ``set_output``.
 
     Subclasses must not override ``transform`` or ``fit_transform``, since

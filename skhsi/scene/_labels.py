@@ -13,7 +13,9 @@ def labelled_positions(label_map: ArrayLike, valid: Array) -> tuple[Array, Array
         raise ValueError(
             f"The label map has shape {labels.shape}, but the image is {valid.shape}."
         )
-    chosen = valid & _is_labelled(labels) & ~np.ma.getmaskarray(label_map)
+    chosen = (
+        valid & _is_labelled(labels) & ~np.ma.getmaskarray(np.asanyarray(label_map))
+    )
     if not chosen.any():
         raise ValueError("The label map labels no valid pixel of the scene.")
     values = labels[chosen]

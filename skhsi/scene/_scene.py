@@ -274,16 +274,16 @@ def _restore(
 
 
 def _checked_cube(cube: ArrayLike) -> Array:
-    values = np.asarray(cube)
+    values = np.asanyarray(cube)
     if values.ndim != 3 or values.size == 0:
         raise ValueError(
             f"A cube has shape (rows, cols, bands), none of them 0; got {values.shape}."
         )
     if values.dtype.kind not in "biuf":
         raise ValueError(f"A cube holds real numbers; got type {values.dtype}.")
-    if np.ma.is_masked(cube):
-        return np.where(np.ma.getmaskarray(cube), np.nan, values)
-    return values
+    if np.ma.is_masked(values):
+        return np.where(np.ma.getmaskarray(values), np.nan, np.asarray(values))
+    return np.asarray(values)
 
 
 def _checked_mask(mask: ArrayLike, shape: tuple[int, ...]) -> Array:
