@@ -1,0 +1,37 @@
+"""Simulated scenes, and loaders of the public ones."""
+
+from skhsi.datasets._labelled import (
+    fetch_indian_pines,
+    fetch_pavia_university,
+    fetch_salinas,
+    fetch_salinas_a,
+)
+from skhsi.datasets._mixed import (
+    fetch_cuprite,
+    fetch_dc1,
+    fetch_jasper_ridge,
+    fetch_no_pure_pixels,
+    fetch_samson,
+)
+from skhsi.datasets._noise import add_noise
+from skhsi.datasets._simulate import (
+    make_corner_scene,
+    make_field_scene,
+    make_mixed_scene,
+)
+
+__all__ = [
+    "add_noise",
+    "fetch_cuprite",
+    "fetch_dc1",
+    "fetch_indian_pines",
+    "fetch_jasper_ridge",
+    "fetch_no_pure_pixels",
+    "fetch_pavia_university",
+    "fetch_salinas",
+    "fetch_salinas_a",
+    "fetch_samson",
+    "make_corner_scene",
+    "make_field_scene",
+    "make_mixed_scene",
+]
