@@ -1,6 +1,5 @@
 """Each public file's SHA-256, and then its addresses in the order of trying."""
 
-# ruff: noqa: E501
 FILES: dict[str, tuple[str, ...]] = {
     "cuprite/Cuprite12_groundTruth.mat": (
         "011be17bb753b7d608745d5130fbb1bf326a6cb984421207ef72091fc7a33503",
