@@ -1,0 +1,1 @@
+"""Reading scenes, labels and libraries, and writing maps."""

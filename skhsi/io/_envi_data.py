@@ -1,0 +1,158 @@
+"""Finding, checking and mapping the binary half of an ENVI file."""
+
+import gzip
+import tempfile
+import zlib
+from dataclasses import dataclass
+from math import prod
+from pathlib import Path
+from typing import BinaryIO
+
+import numpy as np
+
+from skhsi._numerics.arrays import Array
+from skhsi.io._header import Header
+
+DATA_TYPES = {1: "u1", 2: "i2", 3: "i4", 4: "f4", 5: "f8"} | {
+    12: "u2",
+    13: "u4",
+    14: "i8",
+    15: "u8",
+}
+DATA_SUFFIXES = ("", ".img", ".dat", ".bsq", ".bil", ".bip", ".raw", ".bin", ".sli")
+# The order in which each interleave stores the (rows, cols, bands) axes.
+_AXES = {"bsq": (2, 0, 1), "bil": (0, 2, 1), "bip": (0, 1, 2)}
+_GZIP_MAX_RATIO = 1032
+
+
+def find_envi_files(path: Path) -> tuple[Path, Path]:
+    """Return the header's path and the data's, given either or their shared stem."""
+    if path.suffix.lower() != ".hdr":
+        bare = path.with_suffix("") if path.suffix.lower() == ".gz" else path
+        names = [f"{name}.hdr" for name in (path.name, bare.name, bare.stem)]
+        headers = _existing(path.parent, names)
+        if path.is_file() and not headers:
+            raise _missing("header", path, names)
+        if path.is_file():
+            return headers[0], path
+        headers = _existing(path.parent, names[:1])
+        path = headers[0] if headers else path
+    if not path.is_file():
+        raise FileNotFoundError(f"{path} does not exist, or is not a file.")
+    names = [path.stem + suffix for suffix in DATA_SUFFIXES]
+    found = _existing(path.parent, names) or _existing(
+        path.parent, [f"{name}.gz" for name in names]
+    )
+    if not found:
+        raise _missing("data file", path, names)
+    found = [data for data in found if find_envi_files(data)[0].samefile(path)] or found
+    if len(found) > 1:
+        choices = " or ".join(data.name for data in found)
+        raise ValueError(f"{path} could describe {choices}. Give the data file's path.")
+    return path, found[0]
+
+
+def _existing(folder: Path, names: list[str]) -> list[Path]:
+    """Return the files of these names, with an extension in either case."""
+    found: list[Path] = []
+    for name in names:
+        path = folder / name
+        for spelling in (path, path.with_name(path.stem + path.suffix.upper())):
+            if spelling.is_file() and not any(map(spelling.samefile, found)):
+                found.append(spelling)
+    return found
+
+
+def _missing(partner: str, path: Path, names: list[str]) -> FileNotFoundError:
+    tried = ", ".join(dict.fromkeys(names))
+    return FileNotFoundError(f"Found no ENVI {partner} for {path}. Tried {tried}.")
+
+
+@dataclass(frozen=True)
+class RawLayout:
+    """Where a ``(rows, cols, bands)`` cube's values lie in a binary file."""
+
+    path: Path
+    shape: tuple[int, int, int]
+    dtype: str
+    axes: tuple[int, ...]
+    offset: int = 0
+    is_compressed: bool = False
+
+    @classmethod
+    def from_header(cls, header: Header, path: Path) -> "RawLayout":
+        """Return the layout that a header declares, if the data file can hold it."""
+        rows, cols = (header.integer(key, minimum=1) for key in ("lines", "samples"))
+        bands = header.integer("bands", minimum=1)
+        code = header.integer("data type")
+        if code not in DATA_TYPES:
+            raise ValueError(
+                f"{header.origin}: 'data type' {code} is not one of the real types "
+                f"{list(DATA_TYPES)}."
+            )
+        interleave = header.text("interleave", "bsq" if bands == 1 else "").lower()
+        if interleave not in _AXES:
+            raise ValueError(
+                f"{header.origin}: 'interleave' must be bsq, bil or bip; got "
+                f"{interleave!r}."
+            )
+        order = header.integer("byte order", 0)
+        if order > 1:
+            raise ValueError(f"{header.origin}: 'byte order' must be 0 or 1.")
+        for key in ("major frame offsets", "minor frame offsets"):
+            if key in header and np.any(header.numbers(key) != 0):
+                raise ValueError(f"{header.origin}: '{key}' are not supported.")
+        with path.open("rb") as file:
+            is_gzip = file.read(2) == b"\x1f\x8b"
+        says_gzip = header.integer("file compression", 0) or path.suffix == ".gz"
+        layout = cls(
+            path.absolute(),
+            (rows, cols, bands),
+            "<>"[order] + DATA_TYPES[code],
+            _AXES[interleave],
+            header.integer("header offset", 0),
+            is_gzip and bool(says_gzip),
+        )
+        layout.check_size()
+        return layout
+
+    @property
+    def end(self) -> int:
+        """The number of bytes that the uncompressed file must have."""
+        return self.offset + prod(self.shape) * np.dtype(self.dtype).itemsize
+
+    def check_size(self) -> None:
+        """Refuse a file that is too short for the layout."""
+        size = self.path.stat().st_size
+        if size * (_GZIP_MAX_RATIO if self.is_compressed else 1) < self.end:
+            raise self._too_short(size)
+
+    def map(self) -> Array:
+        """Return the values as a read-only ``(rows, cols, bands)`` memory map."""
+        shape = tuple(self.shape[axis] for axis in self.axes)
+        with self._unpacked() if self.is_compressed else self.path.open("rb") as file:
+            stored = np.memmap(file, self.dtype, "r", self.offset, shape)
+        return np.asarray(stored).transpose(np.argsort(self.axes))
+
+    def _unpacked(self) -> BinaryIO:
+        scratch = tempfile.TemporaryFile()  # noqa: SIM115  (the caller closes it)
+        try:
+            with gzip.open(self.path) as file:
+                # Reading a byte too many makes gzip reach, and verify, its checksum.
+                while chunk := file.read(min(2**24, self.end + 1 - scratch.tell())):
+                    scratch.write(chunk)
+        except (EOFError, zlib.error, gzip.BadGzipFile) as error:
+            scratch.close()
+            raise ValueError(f"{self.path} is truncated or damaged: {error}") from None
+        if (size := scratch.tell()) < self.end:
+            scratch.close()
+            raise self._too_short(size)
+        scratch.flush()
+        return scratch
+
+    def _too_short(self, size: int) -> ValueError:
+        return ValueError(
+            f"{self.path} holds {size:,} bytes, but its header describes {self.end:,} "
+            f"({' x '.join(map(str, self.shape))} values of {np.dtype(self.dtype).name}"
+            "). The file is truncated, or the header is wrong."
+        )
