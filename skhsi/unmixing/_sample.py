@@ -1,0 +1,98 @@
+"""The rows that a blind unmixer learns from."""
+
+from dataclasses import dataclass
+from functools import cached_property, partial
+
+import numpy as np
+
+from skhsi._numerics.arrays import Array
+from skhsi._numerics.counting import hysime_count
+from skhsi._numerics.likelihood import noise_scale
+from skhsi._numerics.moments import Moments, principal_axes
+from skhsi._numerics.projection import project
+from skhsi.scene._rows import Rows, map_rows, row_moments
+from skhsi.scene._validation import check_count
+from skhsi.unmixing._fill import without_fill
+
+# Endmembers are learned from a seeded sample of any more rows than this.
+MAX_ROWS = 2**20
+# Blind unmixing past this is hopeless, and its cost grows with the cube of the count.
+MAX_ENDMEMBERS = 100
+
+
+@dataclass
+class Sample:
+    """Measured rows with no fill, their positions in ``X``, and their statistics."""
+
+    rows: Rows
+    positions: Array
+    n_given: int
+
+    @classmethod
+    def draw(
+        cls, rows: Rows, rng: np.random.RandomState, max_rows: int = MAX_ROWS
+    ) -> "Sample":
+        """Take at most ``max_rows`` of the rows, and leave out undeclared fill."""
+        n_given = len(rows)
+        positions = subsample(n_given, max_rows, rng)
+        rows = rows if len(positions) == n_given else rows[positions]
+        measured = without_fill(rows, warn=True)
+        return cls(rows[measured], positions[measured], n_given)
+
+    @cached_property
+    def moments(self) -> Moments:
+        """The mean and covariance."""
+        return row_moments(self.rows)
+
+    @cached_property
+    def principal(self) -> tuple[Array, Array]:
+        """The covariance's eigenvalues and axes."""
+        return principal_axes(self.moments.covariance)
+
+    @cached_property
+    def uncentred_axes(self) -> Array:
+        """The second moment's axes."""
+        return principal_axes(self.moments.second_moment)[1]
+
+    @property
+    def guidance(self) -> Array | None:
+        """The rows' guidance, if they are ``Pixels`` and have any."""
+        return getattr(self.rows, "guidance", None)
+
+    def coordinates(self, n_axes: int, rows: Rows | None = None) -> Array:
+        """Return the centred coordinates of these or other rows on the leading axes."""
+        axes = self.principal[1][:n_axes]
+        rows = self.rows if rows is None else rows
+        return map_rows(partial(project, axes=axes), rows) - axes @ self.moments.mean
+
+    def spectra(self, coordinates: Array) -> Array:
+        """Return the spectra at centred coordinates."""
+        axes = self.principal[1][: coordinates.shape[1]]
+        return self.moments.mean + coordinates @ axes
+
+    def noise_variance(self, n_endmembers: int) -> float:
+        """Return the scale of what a simplex of this many vertices cannot explain."""
+        power = np.trace(self.moments.second_moment) / self.rows.shape[1]
+        return noise_scale(self.principal[0][n_endmembers - 1 :], len(self.rows), power)
+
+    def count(self, n_endmembers: int | None) -> int:
+        """Validate a number of endmembers, or estimate it with HySime."""
+        n_rows, n_bands = self.rows.shape
+        most = min(n_rows, n_bands, MAX_ENDMEMBERS)
+        if n_endmembers is None:
+            return int(np.clip(hysime_count(self.moments), 1, most))
+        if check_count(n_endmembers, "n_endmembers") > most:
+            raise ValueError(
+                f"n_endmembers={n_endmembers} is too many: it can exceed neither the "
+                f"pixels (n_samples={n_rows}), the bands (n_features={n_bands}) nor "
+                f"{MAX_ENDMEMBERS}."
+            )
+        return int(n_endmembers)
+
+
+def subsample(n_rows: int, max_rows: int, rng: np.random.RandomState) -> Array:
+    """Return the sorted positions of all the rows, or of ``max_rows`` at random."""
+    if n_rows <= max_rows:
+        return np.arange(n_rows)
+    generator = np.random.default_rng(rng.randint(2**31))
+    return np.sort(generator.choice(n_rows, max_rows, replace=False, shuffle=False))
