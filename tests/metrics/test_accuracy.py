@@ -1,0 +1,75 @@
+import pickle
+
+import numpy as np
+import pytest
+from sklearn import metrics
+from sklearn.model_selection import KFold, cross_validate
+from sklearn.neighbors import NearestCentroid
+
+from skhsi.metrics import accuracy_report, accuracy_scorers
+
+
+@pytest.mark.parametrize("labels", [[3, 7, 8, 20], ["oats", "corn", "hay", "=1"]])
+def test_measures_equal_scikit_learns(labels):
+    rng = np.random.default_rng(0)
+    truth = rng.choice(labels, 300, p=[0.6, 0.2, 0.15, 0.05])
+    predicted = np.where(rng.random(300) < 0.6, truth, rng.choice(labels, 300))
+    report = accuracy_report(truth.astype(object), predicted)
+    assert report.oa == pytest.approx(metrics.accuracy_score(truth, predicted))
+    assert report.aa == pytest.approx(metrics.balanced_accuracy_score(truth, predicted))
+    assert report.kappa == pytest.approx(metrics.cohen_kappa_score(truth, predicted))
+    recalls = metrics.recall_score(truth, predicted, average=None)
+    assert report.per_class == pytest.approx(
+        dict(zip(sorted(labels), recalls, strict=True))
+    )
+    assert (report.confusion == metrics.confusion_matrix(truth, predicted)).all()
+
+
+def test_a_class_that_is_only_predicted_stays_out_of_the_average():
+    report = accuracy_report([1, 1, 2, 2], [1, 9, 2, 2])
+    assert report.per_class == {1: 0.5, 2: 1.0}
+    assert report.aa == 0.75
+
+
+def test_kappa_of_a_lone_class_is_undefined():
+    assert np.isnan(accuracy_report([1, 1], [1, 1]).kappa)
+
+
+def test_names_in_a_list_follow_the_sorted_labels():
+    table = str(accuracy_report([9, 2], [9, 9], class_names=["Corn", "Oats"]))
+    assert table.splitlines()[2].split() == ["Oats", "1", "100.00"]
+    with pytest.raises(ValueError, match="3 class names for the 2 labels"):
+        accuracy_report([9, 2], [9, 9], class_names=["a", "b", "c"])
+
+
+@pytest.mark.parametrize(
+    ("truth", "predicted", "message"),
+    [
+        ([[1, 2], [0, 1]], [[1, 2], [1, 1]], "test mask"),
+        ([1, 2], ["1", "2"], "text"),
+        ([1, np.nan], [1, 2], "NaN"),
+        ([1, 2], [1], "inconsistent"),
+        ([], [], "no pixel|0 sample"),
+    ],
+)
+def test_bad_labels_are_refused(truth, predicted, message):
+    with pytest.raises(ValueError, match=message):
+        accuracy_report(truth, predicted)
+
+
+def test_scorers_equal_scikit_learns_and_pickle():
+    rng = np.random.default_rng(0)
+    y = rng.choice(3, 200, p=[0.6, 0.3, 0.1])
+    X = rng.normal(y[:, None], size=(200, 2))
+    scoring = pickle.loads(pickle.dumps(accuracy_scorers()))
+    peers = {
+        "oa": "accuracy",
+        "aa": "balanced_accuracy",
+        "kappa": metrics.make_scorer(metrics.cohen_kappa_score),
+    }
+    ours, theirs = (
+        cross_validate(NearestCentroid(), X, y, cv=KFold(2), scoring=scorers)
+        for scorers in (scoring, peers)
+    )
+    for name in peers:
+        np.testing.assert_allclose(ours[f"test_{name}"], theirs[f"test_{name}"])
