@@ -1,0 +1,43 @@
+"""What the label-free steps share: they learn from the scene behind the rows."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from sklearn.base import ClassNamePrefixFeaturesOutMixin
+
+from skhsi._numerics.moments import Moments
+from skhsi.preprocessing._base import PixelwisePreprocessor
+from skhsi.scene import Pixels, Scene
+from skhsi.scene._rows import Rows, row_moments
+from skhsi.scene._validation import check_option
+
+Result = TypeVar("Result")
+
+
+class LabelFreePreprocessor(ClassNamePrefixFeaturesOutMixin, PixelwisePreprocessor):
+    """A pixelwise step that makes new features, and has a ``fit_on`` parameter."""
+
+    fit_on: str
+
+    def _scene_to_fit(self, rows: Rows) -> Scene | None:
+        fit_on = check_option(self.fit_on, "fit_on", ("scene", "rows"))
+        return rows.scene if fit_on == "scene" and isinstance(rows, Pixels) else None
+
+    def _learn(
+        self, rows: Rows, function: Callable[..., Result], *arguments: Any
+    ) -> Result:
+        """Return ``function(rows, moments, *arguments)``, on the scene if asked."""
+        scene = self._scene_to_fit(rows)
+        if scene is None:
+            return function(rows, row_moments(rows), *arguments)
+        return scene.cached(_on_all_pixels, function, *arguments)
+
+
+def _on_all_pixels(
+    scene: Scene, function: Callable[..., Result], *arguments: Any
+) -> Result:
+    return function(scene.pixels(), scene.cached(_scene_moments), *arguments)
+
+
+def _scene_moments(scene: Scene) -> Moments:
+    return row_moments(scene.pixels())

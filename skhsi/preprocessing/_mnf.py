@@ -1,0 +1,165 @@
+"""The minimum noise fraction transform."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any, Self
+
+import numpy as np
+from sklearn.utils import check_array, gen_batches
+from sklearn.utils.validation import check_is_fitted
+
+from skhsi._numerics.arrays import Array
+from skhsi._numerics.moments import Moments
+from skhsi._numerics.projections import (
+    noise_fraction_axes,
+    project,
+    unexplained_covariance,
+)
+from skhsi._numerics.threads import run_blocks
+from skhsi.preprocessing._label_free import LabelFreePreprocessor
+from skhsi.scene import Pixels
+from skhsi.scene._rows import BLOCKS_PER_ROUND, Rows, block_length, map_rows
+from skhsi.scene._validation import (
+    check_count,
+    check_option,
+    check_spectra,
+    require_pixels,
+)
+
+
+class MNF(LabelFreePreprocessor):
+    """Order components by their ratio of signal to noise (Green et al., 1988).
+
+    The axes ``v`` solve ``K v = λ N v``, for the covariances ``K`` of the data and
+    ``N`` of the noise, largest ``λ`` first. Each component has noise variance 1.
+
+    Parameters
+    ----------
+    n_components : int or None, default=None
+        The number of components, capped at the data's rank. None keeps that many.
+    noise : {"auto", "spatial", "spectral"}, default="auto"
+        How ``N`` is measured. "spatial" is half the mean outer product of the
+        differences between adjacent valid pixels, across and down in turn, and
+        needs ``Pixels``. "spectral" is diagonal: each band's variance that the other
+        bands cannot predict. "auto" is "spatial" if the rows have neighbours.
+    fit_on : {"scene", "rows"}, default="scene"
+        Learn from every valid pixel of the scene behind the rows, which uses no
+        label, or only from the rows. A plain array has only its rows.
+        Under "rows", spatial differences still reach the rows' neighbours.
+
+    Attributes
+    ----------
+    n_components_ : int
+    components_ : ndarray of shape (n_components_, n_bands)
+    snr_ : ndarray of shape (n_components_,)
+        Each component's ratio of signal to noise variance, ``λ - 1``.
+    mean_ : ndarray of shape (n_bands,)
+    noise_ : {"spatial", "spectral"}
+        The measure that was used.
+
+    Examples
+    --------
+    >>> from skhsi.datasets import make_mixed_scene
+    >>> pixels = make_mixed_scene(4, random_state=0).scene.pixels()
+    >>> mnf = MNF(n_components=6).fit(pixels)
+    >>> int((mnf.snr_ > 1).sum())
+    3
+    >>> mnf.inverse_transform(mnf.transform(pixels)).shape == pixels.shape
+    True
+    """
+
+    def __init__(
+        self,
+        n_components: int | None = None,
+        *,
+        noise: str = "auto",
+        fit_on: str = "scene",
+    ) -> None:
+        self.n_components = n_components
+        self.noise = noise
+        self.fit_on = fit_on
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Measure the noise and find the axes. ``y`` is ignored."""
+        if self.n_components is not None:
+            check_count(self.n_components, "n_components")
+        if (
+            check_option(self.noise, "noise", ("auto", "spatial", "spectral"))
+            == "spatial"
+        ):
+            require_pixels(self, X)
+        rows = check_spectra(self, X, reset=True)
+        self.noise_, moments, ratios, axes = self._learn(rows, _fit_axes, self.noise)
+        self.mean_ = moments.mean
+        self.components_ = axes[: self.n_components]
+        self.n_components_ = self._n_features_out = len(self.components_)
+        ratios = ratios[: self.n_components]
+        self.snr_ = ratios - 1
+        self._loadings = self.components_ @ moments.covariance / ratios[:, None]
+        return self
+
+    def inverse_transform(self, X: Any) -> Array:
+        """Return the spectra that components stand for, less the dropped noise."""
+        check_is_fitted(self)
+        scores = check_array(X, dtype=[np.float64, np.float32])
+        if scores.shape[1] != self.n_components_:
+            raise ValueError(
+                f"X has {scores.shape[1]} components, but MNF made {self.n_components_}."
+            )
+        origin = np.zeros(self.n_components_)
+        restore = partial(
+            project, mean=origin, axes=self._loadings.T, offset=self.mean_
+        )
+        return map_rows(restore, scores)
+
+    def _pixel_function(self) -> Callable[[Array], Array]:
+        return partial(project, mean=self.mean_, axes=self.components_)
+
+
+def _fit_axes(
+    rows: Rows, moments: Moments, method: str
+) -> tuple[str, Moments, Array, Array]:
+    noise = None
+    if method != "spectral" and isinstance(rows, Pixels):
+        noise = _difference_covariance(rows)
+    if noise is None and method == "spatial":
+        raise ValueError(
+            "MNF found no two adjacent valid pixels to measure the noise between. "
+            "Use noise='spectral'."
+        )
+    method = "spectral" if noise is None else "spatial"
+    noise = unexplained_covariance(moments) if noise is None else noise
+    return method, moments, *noise_fraction_axes(moments, noise, rows.dtype)
+
+
+def _difference_covariance(pixels: Pixels) -> Array | None:
+    """Return half the mean outer product of differences, or None with no pair."""
+    source = pixels.scene.source
+    first, second = _neighbour_pairs(pixels)
+    if not len(first):
+        return None
+    size = block_length(source.shape[2])
+    total = np.zeros((source.shape[2],) * 2)
+    for batch in gen_batches(len(first), size * BLOCKS_PER_ROUND):
+
+        def scatter(block: slice, batch: slice = batch) -> Array:
+            steps = source.take(first[batch][block]) - source.take(second[batch][block])
+            steps = steps.astype(np.float64, copy=False)
+            return np.asarray(steps.T @ steps)
+
+        source.prepare(int(first[batch.start]))
+        total += sum(run_blocks(scatter, batch.stop - batch.start, size))
+    return total / (2 * len(first))
+
+
+def _neighbour_pairs(pixels: Pixels) -> tuple[Array, Array]:
+    """Pair each pixel with its right or lower neighbour, as on a chessboard."""
+    mask, index = pixels.scene.mask, pixels.flat_index
+    if pixels.scene.source.is_tiled:
+        index = index[np.concatenate(pixels.scene.source.group_by_tile(index))]
+    rows, cols = np.divmod(index, mask.shape[1])
+    padded = np.pad(mask, (0, 1))
+    right, below = padded[rows, cols + 1], padded[rows + 1, cols]
+    across = right & (~below | ((rows + cols) % 2 == 0))
+    paired = right | below
+    return index[paired], (index + np.where(across, 1, mask.shape[1]))[paired]

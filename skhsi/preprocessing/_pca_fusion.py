@@ -1,0 +1,85 @@
+"""Fusion of stacked features by principal components."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any, Self
+
+import numpy as np
+from sklearn.utils import check_scalar
+
+from skhsi._numerics.arrays import Array
+from skhsi._numerics.moments import Moments
+from skhsi._numerics.projections import project, ranked_axes, whitened
+from skhsi.preprocessing._label_free import LabelFreePreprocessor
+from skhsi.scene._rows import Rows
+from skhsi.scene._validation import check_count, check_spectra
+
+
+class PCAFusion(LabelFreePreprocessor):
+    """Fuse features into their leading principal components, whitened.
+
+    This is the third step of Yu and Huang's SPCA-DTRF. The paper does not say
+    whether it whitens; without it the first few components decide which atoms
+    :class:`~skhsi.classification.BTC` finds closest.
+
+    Parameters
+    ----------
+    n_components : int or None, default=30
+        The paper's p, capped at the rank of the features. None keeps that many.
+        More labels can support more components.
+    whiten : bool, default=True
+        Scale each component to unit variance.
+    fit_on : {"scene", "rows"}, default="scene"
+        Learn from every valid pixel of the scene behind the rows, which uses no
+        label, or only from the rows. A plain array has only its rows.
+
+    Attributes
+    ----------
+    n_components_ : int
+        The number of components kept.
+    components_ : ndarray of shape (n_components_, n_features)
+        Unit axes, with their largest entry positive.
+    explained_variance_ : ndarray of shape (n_components_,)
+        The variance along each, normalised by the number of pixels.
+    mean_ : ndarray of shape (n_features,)
+
+    Examples
+    --------
+    >>> from skhsi.datasets import make_field_scene
+    >>> pixels = make_field_scene(n_bands=20, random_state=0).scene.pixels()
+    >>> PCAFusion(n_components=120).fit(pixels[:3]).n_components_
+    20
+    """
+
+    def __init__(
+        self,
+        n_components: int | None = 30,
+        *,
+        whiten: bool = True,
+        fit_on: str = "scene",
+    ) -> None:
+        self.n_components = n_components
+        self.whiten = whiten
+        self.fit_on = fit_on
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Find the principal axes. ``y`` is ignored."""
+        if self.n_components is not None:
+            check_count(self.n_components, "n_components")
+        check_scalar(self.whiten, "whiten", (bool, np.bool_))
+        rows = check_spectra(self, X, reset=True)
+        self.mean_, variances, axes = self._learn(rows, _fit_axes)
+        self.explained_variance_ = variances[: self.n_components]
+        self.components_ = axes[: self.n_components]
+        self.n_components_ = self._n_features_out = len(self.components_)
+        return self
+
+    def _pixel_function(self) -> Callable[[Array], Array]:
+        axes = self.components_
+        if self.whiten:
+            axes = whitened(self.explained_variance_, axes)
+        return partial(project, mean=self.mean_, axes=axes)
+
+
+def _fit_axes(rows: Rows, moments: Moments) -> tuple[Array, Array, Array]:
+    return moments.mean, *ranked_axes(moments, rows.dtype)

@@ -1,0 +1,79 @@
+"""Segmented principal component analysis."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any, Self
+
+import numpy as np
+
+from skhsi._numerics.arrays import Array
+from skhsi._numerics.moments import Moments
+from skhsi._numerics.projections import extremes, group_axes, project, rounding_variance
+from skhsi.preprocessing._label_free import LabelFreePreprocessor
+from skhsi.scene._rows import Rows, reduce_rows
+from skhsi.scene._validation import check_count, check_spectra
+
+
+class SPCA(LabelFreePreprocessor):
+    """Keep the first principal component of each group of adjacent bands.
+
+    Each component is scaled to [0, 1] by the range seen in ``fit``, the unit in
+    which :class:`DTRF` measures edges. A constant group gives 0. This is the first
+    step of Yu and Huang's SPCA-DTRF.
+
+    Parameters
+    ----------
+    group_size : int, default=5
+        The paper's k: the number of bands in a group. The last group may be short.
+        Larger groups give fewer features.
+    fit_on : {"scene", "rows"}, default="scene"
+        Learn from every valid pixel of the scene behind the rows, which uses no
+        label, or only from the rows. A plain array has only its rows.
+
+    Attributes
+    ----------
+    n_components_ : int
+        The number of groups.
+    components_ : ndarray of shape (n_components_, n_bands)
+        Unit axes, zero outside their group, with their largest entry positive.
+    mean_ : ndarray of shape (n_bands,)
+    data_min_, data_range_ : ndarray of shape (n_components_,)
+        The least value and the range of each component, before scaling.
+
+    Examples
+    --------
+    >>> from skhsi.datasets import make_field_scene
+    >>> pixels = make_field_scene(n_bands=42, random_state=0).scene.pixels()
+    >>> SPCA(group_size=5).fit_transform(pixels).shape[1]
+    9
+    """
+
+    def __init__(self, group_size: int = 5, *, fit_on: str = "scene") -> None:
+        self.group_size = group_size
+        self.fit_on = fit_on
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Find each group's axis and range. ``y`` is ignored."""
+        group_size = check_count(self.group_size, "group_size")
+        rows = check_spectra(self, X, reset=True)
+        learned = self._learn(rows, _fit_groups, group_size)
+        self.mean_, self.components_, self.data_min_, self.data_range_ = learned
+        self.n_components_ = self._n_features_out = len(self.components_)
+        return self
+
+    def _pixel_function(self) -> Callable[[Array], Array]:
+        ranges = np.where(self.data_range_ > 0, self.data_range_, np.inf)
+        axes = self.components_ / ranges[:, None]
+        return partial(
+            project, mean=self.mean_, axes=axes, offset=-self.data_min_ / ranges
+        )
+
+
+def _fit_groups(rows: Rows, moments: Moments, group_size: int) -> tuple[Array, ...]:
+    axes = group_axes(moments.covariance, group_size)
+    below, above = reduce_rows(
+        lambda block: extremes(project(block, moments.mean, axes)), rows, np.maximum
+    )
+    ranges = below + above
+    ranges[ranges**2 <= rounding_variance(moments, rows.dtype)] = 0
+    return moments.mean, axes, -below, ranges
