@@ -9,8 +9,8 @@ from sklearn.base import ClassNamePrefixFeaturesOutMixin
 from sklearn.utils import check_scalar
 
 from skhsi._numerics.arrays import Array
+from skhsi._numerics.components import extremes
 from skhsi._numerics.domain_transform import Scale, domain_transform, filter_reach
-from skhsi._numerics.projections import extremes
 from skhsi.preprocessing._base import Preprocessor
 from skhsi.scene import Pixels, Scene
 from skhsi.scene._rows import reduce_rows

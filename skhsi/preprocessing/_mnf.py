@@ -9,12 +9,12 @@ from sklearn.utils import check_array, gen_batches
 from sklearn.utils.validation import check_is_fitted
 
 from skhsi._numerics.arrays import Array
-from skhsi._numerics.moments import Moments
-from skhsi._numerics.projections import (
+from skhsi._numerics.components import (
     noise_fraction_axes,
     project,
     unexplained_covariance,
 )
+from skhsi._numerics.moments import Moments
 from skhsi._numerics.threads import run_blocks
 from skhsi.preprocessing._label_free import LabelFreePreprocessor
 from skhsi.scene import Pixels
@@ -104,7 +104,7 @@ class MNF(LabelFreePreprocessor):
         scores = check_array(X, dtype=[np.float64, np.float32])
         if scores.shape[1] != self.n_components_:
             raise ValueError(
-                f"X has {scores.shape[1]} components, but MNF made {self.n_components_}."
+                f"X has {scores.shape[1]} components; MNF made {self.n_components_}."
             )
         origin = np.zeros(self.n_components_)
         restore = partial(

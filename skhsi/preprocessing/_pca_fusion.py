@@ -8,8 +8,8 @@ import numpy as np
 from sklearn.utils import check_scalar
 
 from skhsi._numerics.arrays import Array
+from skhsi._numerics.components import project, ranked_axes, whitened
 from skhsi._numerics.moments import Moments
-from skhsi._numerics.projections import project, ranked_axes, whitened
 from skhsi.preprocessing._label_free import LabelFreePreprocessor
 from skhsi.scene._rows import Rows
 from skhsi.scene._validation import check_count, check_spectra

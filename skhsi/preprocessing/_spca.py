@@ -7,8 +7,8 @@ from typing import Any, Self
 import numpy as np
 
 from skhsi._numerics.arrays import Array
+from skhsi._numerics.components import extremes, group_axes, project, rounding_variance
 from skhsi._numerics.moments import Moments
-from skhsi._numerics.projections import extremes, group_axes, project, rounding_variance
 from skhsi.preprocessing._label_free import LabelFreePreprocessor
 from skhsi.scene._rows import Rows, reduce_rows
 from skhsi.scene._validation import check_count, check_spectra
