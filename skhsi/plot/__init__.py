@@ -1,0 +1,17 @@
+"""Pictures of scenes and results, on matplotlib. Each takes and returns axes."""
+
+from skhsi.plot._classes import plot_class_map, plot_folds
+from skhsi.plot._images import plot_abundances, plot_false_colour, plot_residual
+from skhsi.plot._simplex import plot_simplex
+from skhsi.plot._spectra import plot_endmembers, plot_spectra
+
+__all__ = [
+    "plot_abundances",
+    "plot_class_map",
+    "plot_endmembers",
+    "plot_false_colour",
+    "plot_folds",
+    "plot_residual",
+    "plot_simplex",
+    "plot_spectra",
+]

@@ -1,0 +1,197 @@
+"""Pictures of continuous values across an image."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from skhsi._numerics.arrays import Array
+from skhsi.plot._canvas import (
+    checked_names,
+    one_axes,
+    several_axes,
+    show,
+    thinned,
+    thinning,
+)
+from skhsi.scene import Scene
+from skhsi.scene._rows import map_rows
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+COLOUR_INFRARED_NM = (850, 650, 550)
+# A wavelength this far from every band is one that the sensor does not see.
+NEAREST_BAND_NM = 60
+
+
+def plot_false_colour(
+    scene: Scene | ArrayLike,
+    wavelengths: Sequence[float] | None = None,
+    *,
+    bands: Sequence[int] | None = None,
+    percentiles: tuple[float, float] = (2, 98),
+    ax: Axes | None = None,
+) -> Axes:
+    """Show three bands as red, green and blue.
+
+    Parameters
+    ----------
+    scene : Scene or array-like of shape (rows, cols, bands)
+        The image. Masked pixels are left blank.
+    wavelengths : (float, float, float), optional
+        The wavelengths in nm; the nearest bands are taken. By default 850, 650 and
+        550, which makes plants red, or three bands spread over the scene's range if it
+        lacks those.
+    bands : (int, int, int), optional
+        The bands' positions, instead.
+    percentiles : (float, float), default=(2, 98)
+        The percentiles of each band that become darkest and brightest.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+
+    Examples
+    --------
+    >>> from skhsi.datasets import make_field_scene
+    >>> scene = make_field_scene(n_bands=211, random_state=0).scene
+    >>> plot_false_colour(scene, (640, 550, 460)).get_title()
+    'RGB: 640, 550, 460 nm'
+    """
+    scene = scene if isinstance(scene, Scene) else Scene(scene)
+    chosen = _three_bands(scene, wavelengths, bands)
+    step = thinning(scene.shape)
+    drawn = np.zeros(scene.shape[:2], bool)
+    drawn[::step, ::step] = True
+    pixels, visible = scene.pixels(drawn), thinned(scene.mask)
+    rgba = np.zeros((*visible.shape, 4), np.float32)
+    if len(pixels):
+        values = map_rows(lambda block: block[:, chosen], pixels)
+        low, high = np.percentile(values, percentiles, axis=0)
+        stretched = (values - low) / np.where(high > low, high - low, 1)
+        rgba[visible, :3], rgba[visible, 3] = stretched.clip(0, 1), 1
+    ax = one_axes(ax)
+    show(ax, rgba, scene.shape)
+    if scene.wavelengths is None:
+        ax.set_title("RGB: bands {}, {}, {}".format(*chosen))
+    else:
+        ax.set_title(
+            "RGB: {:.0f}, {:.0f}, {:.0f} nm".format(*scene.wavelengths[chosen])
+        )
+    return ax
+
+
+def plot_abundances(
+    maps: ArrayLike, names: Sequence[str] | None = None, *, axes: Any = None
+) -> Array:
+    """Show one map for each endmember, all on the colour scale from 0 to 1.
+
+    Parameters
+    ----------
+    maps : array-like of shape (rows, cols, n_endmembers)
+        Such as ``pixels.to_image(unmixer.abundances_)``, or class probabilities. NaN
+        is left blank.
+    names : sequence of str, optional
+        The panels' titles.
+    axes : array-like of matplotlib.axes.Axes, optional
+        One for each map. By default a new figure.
+
+    Returns
+    -------
+    ndarray of shape (n_endmembers,)
+        The axes.
+
+    Examples
+    --------
+    >>> from skhsi.datasets import make_mixed_scene
+    >>> len(plot_abundances(make_mixed_scene(3, random_state=0).abundances))
+    3
+    """
+    image = as_image(maps, ("rows", "cols", "n_endmembers"))
+    titles = checked_names(names, image.shape[2], "endmember")
+    axes = several_axes(axes, len(titles), image.shape)
+    thin = thinned(image)
+    for ax, layer, title in zip(axes, np.moveaxis(thin, 2, 0), titles, strict=True):
+        drawn = show(ax, layer, image.shape, vmin=0, vmax=1, cmap="viridis")
+        ax.set_title(title, fontsize="medium", parse_math=False)
+    beyond = (thin < -0.01).any() + 2 * (thin > 1.01).any()
+    extend = ("neither", "min", "max", "both")[beyond]
+    axes[0].figure.colorbar(drawn, ax=list(axes), extend=extend, shrink=0.8)
+    return axes
+
+
+def plot_residual(
+    residual: ArrayLike, *, percentile: float = 99.5, ax: Axes | None = None
+) -> Axes:
+    """Show each pixel's RMS error, in which a missing material stands out.
+
+    Parameters
+    ----------
+    residual : array-like of shape (rows, cols)
+        The errors, in the scene's units. NaN is left blank.
+    percentile : float, default=99.5
+        The percentile that becomes brightest, so that a few spikes hide nothing.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+
+    Examples
+    --------
+    >>> plot_residual([[0.01, 0.02], [0.01, 0.30]]).get_title()
+    'RMS residual'
+    """
+    image = as_image(residual, ("rows", "cols"))
+    thin = thinned(image)
+    finite = thin[np.isfinite(thin)]
+    top = (np.percentile(finite, percentile) or finite.max()) if len(finite) else 0
+    ax = one_axes(ax)
+    drawn = show(ax, thin, image.shape, vmin=0, vmax=top or 1, cmap="magma")
+    extend = "max" if (finite > top).any() else "neither"
+    ax.figure.colorbar(drawn, cax=ax.inset_axes((1.03, 0, 0.04, 1)), extend=extend)
+    ax.set_title("RMS residual")
+    return ax
+
+
+def as_image(values: ArrayLike, dimensions: tuple[str, ...]) -> Array:
+    """Return an array of some dimensions, or tell how to make one from rows."""
+    image = np.asanyarray(values)
+    if image.ndim != len(dimensions) or not image.size:
+        raise ValueError(
+            f"Expected an image of shape ({', '.join(dimensions)}); got {image.shape}. "
+            "pixels.to_image(values) puts rows back in their places."
+        )
+    return image
+
+
+def _three_bands(
+    scene: Scene, wavelengths: Sequence[float] | None, bands: Sequence[int] | None
+) -> Array:
+    centres, n_bands = scene.wavelengths, scene.shape[2]
+    given = [choice for choice in (wavelengths, bands) if choice is not None]
+    if len(given) > 1 or any(np.shape(choice) != (3,) for choice in given):
+        raise ValueError("Give three wavelengths or three bands: red, green and blue.")
+    if bands is not None:
+        return np.arange(n_bands)[list(bands)]
+    if centres is not None:
+        wanted = np.array(COLOUR_INFRARED_NM if wavelengths is None else wavelengths)
+        distances = np.abs(centres - wanted[:, None])
+        missing = wanted[distances.min(axis=1) > NEAREST_BAND_NM]
+        if not len(missing):
+            return distances.argmin(axis=1)
+        if given:
+            raise ValueError(
+                f"No band is near {missing[0]:g} nm. The scene's bands lie between "
+                f"{centres.min():.0f} and {centres.max():.0f} nm."
+            )
+    elif given:
+        raise ValueError("The scene has no wavelengths. Choose by bands= instead.")
+    return np.arange(3) if n_bands == 3 else n_bands * np.array([5, 3, 1]) // 7

@@ -1,0 +1,106 @@
+"""The endmembers' simplex around the cloud of pixels."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from itertools import combinations
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from skhsi._numerics.arrays import Array
+from skhsi._numerics.moments import Moments, principal_axes
+from skhsi.plot._canvas import one_axes, palette, side_legend
+from skhsi.plot._inputs import as_library, on_bands_of
+from skhsi.scene import Pixels
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+MOST_POINTS = 20_000
+
+
+def plot_simplex(
+    X: Any,
+    endmembers: Any,
+    references: Any = None,
+    *,
+    names: Sequence[str] | None = None,
+    ax: Axes | None = None,
+) -> Axes:
+    """Show pixels and endmembers on the pixels' first two principal axes.
+
+    A good simplex encloses the cloud tightly. With three endmembers the picture is
+    faithful. With more it is a projection, in which a vertex can fall inside the cloud.
+
+    Parameters
+    ----------
+    X : Pixels or array-like of shape (n_pixels, n_bands)
+        The spectra. At most 20,000, evenly spread, are used.
+    endmembers : array-like of shape (n_endmembers, n_bands)
+        Or a fitted unmixer, or a ``SpectralLibrary``.
+    references : array-like of shape (n_references, n_bands) or SpectralLibrary
+        The true endmembers, if known, which are drawn as crosses.
+    names : sequence of str, optional
+        The endmembers' names.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+
+    Examples
+    --------
+    >>> from skhsi.datasets import make_mixed_scene
+    >>> data = make_mixed_scene(3, random_state=0)
+    >>> plot_simplex(data.scene.pixels(), data.endmembers).get_xlabel()
+    'Principal axis 1 (...% of variance)'
+    """
+    rows = X if isinstance(X, Pixels) else np.asarray(X)
+    picks = np.linspace(0, len(rows) - 1, min(len(rows), MOST_POINTS)).astype(int)
+    cloud = as_library(rows[picks], None, None, "pixel")
+    found = on_bands_of(cloud, as_library(endmembers, None, names, "endmember"))
+    shown = [cloud, found]
+    if references is not None:
+        shown.append(on_bands_of(cloud, references))
+    shares, (points, vertices, *crosses) = _in_plane([each.spectra for each in shown])
+
+    ax = one_axes(ax)
+    alpha = float(np.clip(1500 / len(points), 0.1, 0.6))
+    ax.scatter(*points.T, s=4, color="0.35", alpha=alpha, linewidths=0, rasterized=True)
+    for edge in combinations(vertices, 2):
+        ax.plot(*np.transpose(edge), color="0.2", linewidth=0.8)
+    handles: list[Any] = [
+        ax.scatter(*vertex, s=70, color=colour, edgecolors="white", zorder=3)
+        for vertex, colour in zip(vertices, palette(len(vertices)), strict=True)
+    ]
+    handles += [
+        ax.scatter(*truth.T, s=50, color="black", marker="x", linewidths=1, zorder=4)
+        for truth in crosses
+    ]
+    side_legend(ax, handles, [*found.names, "reference"][: len(handles)])
+    ax.set_xlabel(f"Principal axis 1 ({shares[0]:.0%} of variance)")
+    ax.set_ylabel(f"Principal axis 2 ({shares[1]:.0%})")
+    ax.spines[["top", "right"]].set_visible(False)
+    return ax
+
+
+def _in_plane(tables: list[Array]) -> tuple[Array, list[Array]]:
+    """Return the shares of variance of the first table's plane, and each table in it."""
+    widths = [table.shape[1] for table in tables]
+    if len(set(widths)) > 1:
+        raise ValueError(
+            f"The pixels have {widths[0]} bands, but the endmembers have shapes "
+            f"{[table.shape for table in tables[1:]]}. Does one need a transpose?"
+        )
+    shared = np.all([np.isfinite(table).all(axis=0) for table in tables], axis=0)
+    if shared.sum() < 2:
+        raise ValueError(
+            "A plane needs two bands with no NaN. Scene(cube).pixels() leaves out the "
+            "pixels that hold any."
+        )
+    moments = Moments.of(tables[0][:, shared])
+    variances, axes = principal_axes(moments.covariance)
+    planes = [(table[:, shared] - moments.mean) @ axes[:2].T for table in tables]
+    return variances / (variances.sum() or 1), planes

@@ -1,0 +1,171 @@
+"""Pictures of spectra."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.ndimage import median_filter
+
+from skhsi._numerics.arrays import Array, row_norms
+from skhsi.library import SpectralLibrary
+from skhsi.metrics import match_endmembers, spectral_angle
+from skhsi.plot._canvas import matplotlib, one_axes, palette, side_legend
+from skhsi.plot._inputs import as_library, on_bands_of
+from skhsi.scene import Pixels
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.lines import Line2D
+
+# One dropped band doubles the step between its neighbours.
+GAP_IN_STEPS = 1.75
+FIGURE_INCHES = (8, 4)
+
+
+def plot_spectra(
+    spectra: Any,
+    wavelengths: ArrayLike | None = None,
+    *,
+    names: Sequence[str] | None = None,
+    ax: Axes | None = None,
+    **style: Any,
+) -> Axes:
+    """Draw spectra as lines that break where bands are missing.
+
+    A line breaks at NaN, where bands were dropped, and where the wavelengths turn back
+    because two detectors overlap.
+
+    Parameters
+    ----------
+    spectra : array-like of shape (n_spectra, n_bands) or (n_bands,)
+        Or ``Pixels``, a ``SpectralLibrary`` or a fitted unmixer, which bring their
+        wavelengths.
+    wavelengths : array-like of shape (n_bands,), optional
+        The bands' centres in nm. Without any, the bands are numbered.
+    names : sequence of str, optional
+        The legend's entries. By default a library's names.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default a new figure.
+    **style
+        Properties of the lines, such as ``linewidth``.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+
+    Examples
+    --------
+    >>> ax = plot_spectra([1, 2, 3, 4, 5], [500, 510, 520, 700, 710])
+    >>> ax.lines[0].get_ydata().tolist()
+    [1.0, 2.0, 3.0, nan, 4.0, 5.0]
+    """
+    library = as_library(spectra, wavelengths, names, "spectrum")
+    ax = one_axes(ax, FIGURE_INCHES)
+    numbers = spectra.scene.band_indices if isinstance(spectra, Pixels) else None
+    lines = _draw(ax, library, numbers)
+    for line in lines:
+        line.set(**style)
+    if names is not None or isinstance(spectra, SpectralLibrary):
+        side_legend(ax, lines, library.names)
+    return ax
+
+
+def plot_endmembers(
+    endmembers: Any,
+    references: Any = None,
+    wavelengths: ArrayLike | None = None,
+    *,
+    names: Sequence[str] | None = None,
+    rescale: bool = False,
+    ax: Axes | None = None,
+) -> Axes:
+    """Draw endmembers, each beside the reference that it matches.
+
+    References are dashed, in their endmember's colour, and the legend gives each pair's
+    angle. The pairs are those of :func:`skhsi.metrics.match_endmembers`.
+
+    Parameters
+    ----------
+    endmembers : array-like of shape (n_endmembers, n_bands), or a fitted unmixer
+        The spectra found.
+    references : array-like of shape (n_references, n_bands) or SpectralLibrary
+        The true spectra, if known. A library is resampled to the endmembers' bands.
+    wavelengths : array-like of shape (n_bands,), optional
+        The bands' centres in nm. By default the unmixer's.
+    names : sequence of str, optional
+        The names of the references, or without any, of the endmembers.
+    rescale : bool, default=False
+        Whether to give each reference its endmember's brightness.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+
+    Examples
+    --------
+    >>> ax = plot_endmembers([[1, 0], [1, 1]], [[2, 2], [3, 0]], names=["sand", "moss"])
+    >>> [text.get_text() for text in ax.get_legend().get_texts()]
+    ['moss (0.000 rad)', 'sand (0.000 rad)', 'reference']
+    """
+    if references is None:
+        found = as_library(endmembers, wavelengths, names, "endmember")
+        return plot_spectra(found, ax=ax)
+    found = as_library(endmembers, wavelengths, None, "endmember")
+    truth = on_bands_of(found, references, names)
+    shared = np.isfinite(np.vstack([found.spectra, truth.spectra])).all(axis=0)
+    ours, theirs = found.spectra[:, shared], truth.spectra[:, shared]
+    if len(ours) <= len(theirs):
+        rows, partners = np.arange(len(ours)), match_endmembers(ours, theirs)
+    else:
+        rows, partners = match_endmembers(theirs, ours), np.arange(len(theirs))
+    ours, theirs = ours[rows], theirs[partners]
+    matched = truth.spectra[partners]
+    if rescale:
+        matched = matched * (row_norms(ours) / row_norms(theirs))[:, None]
+
+    ax = one_axes(ax, FIGURE_INCHES)
+    lines, entries = _draw(ax, found), found.names.tolist()
+    dashed = _draw(ax, SpectralLibrary(matched, wavelengths=found.wavelengths))
+    for row, line, name, angle in zip(
+        rows, dashed, truth.names[partners], spectral_angle(ours, theirs), strict=True
+    ):
+        line.set(color=lines[row].get_color(), linestyle="--", linewidth=1)
+        entries[row] = f"{name} ({angle:.3f} rad)"
+    key = matplotlib("lines").Line2D([], [], color="0.3", linestyle="--", linewidth=1)
+    side_legend(ax, [*lines, key], [*entries, "reference"])
+    return ax
+
+
+def _draw(
+    ax: Axes, library: SpectralLibrary, numbers: Array | None = None
+) -> list[Line2D]:
+    x = library.wavelengths
+    ax.set_xlabel("Band" if x is None else "Wavelength (nm)")
+    ax.spines[["top", "right"]].set_visible(False)
+    if x is None:
+        x = np.arange(library.spectra.shape[1]) if numbers is None else numbers
+    breaks = _breaks(x)
+    x = np.insert(x.astype(float), breaks, np.nan)
+    values = np.insert(library.spectra, breaks, np.nan, axis=1)
+    lines = []
+    for y, colour in zip(values, palette(len(values)), strict=True):
+        # A band between two gaps has no line, so it gets a dot.
+        seen = np.pad(np.isfinite(y), 1)
+        alone = seen[1:-1] & ~seen[:-2] & ~seen[2:]
+        dots = {"marker": ".", "markevery": alone} if alone.any() else {}
+        lines += ax.plot(x, y, color=colour, **dots)
+    return lines
+
+
+def _breaks(x: Array) -> Array:
+    """Return the bands that do not follow on from the one before."""
+    steps = np.diff(x) * (1 if x[-1] >= x[0] else -1)
+    if not len(steps):
+        return np.array([], int)
+    usual = np.maximum(median_filter(steps, 9, mode="mirror"), np.median(steps))
+    return np.flatnonzero((steps < 0) | (steps > GAP_IN_STEPS * usual)) + 1
