@@ -68,16 +68,17 @@ def plot_simplex(
 
     ax = one_axes(ax)
     alpha = float(np.clip(1500 / len(points), 0.1, 0.6))
-    ax.scatter(*points.T, s=4, color="0.35", alpha=alpha, linewidths=0, rasterized=True)
+    x, y = points.T
+    ax.scatter(x, y, s=5, color="0.3", alpha=alpha, linewidths=0, rasterized=True)
     for edge in combinations(vertices, 2):
         ax.plot(*np.transpose(edge), color="0.2", linewidth=0.8)
     handles: list[Any] = [
-        ax.scatter(*vertex, s=70, color=colour, edgecolors="white", zorder=3)
-        for vertex, colour in zip(vertices, palette(len(vertices)), strict=True)
+        ax.scatter(x, y, s=70, color=colour, edgecolors="white", zorder=3)
+        for (x, y), colour in zip(vertices, palette(len(vertices)), strict=True)
     ]
     handles += [
-        ax.scatter(*truth.T, s=50, color="black", marker="x", linewidths=1, zorder=4)
-        for truth in crosses
+        ax.scatter(x, y, s=50, color="black", marker="x", linewidths=1, zorder=4)
+        for x, y in map(np.transpose, crosses)
     ]
     side_legend(ax, handles, [*found.names, "reference"][: len(handles)])
     ax.set_xlabel(f"Principal axis 1 ({shares[0]:.0%} of variance)")
@@ -87,7 +88,7 @@ def plot_simplex(
 
 
 def _in_plane(tables: list[Array]) -> tuple[Array, list[Array]]:
-    """Return the shares of variance of the first table's plane, and each table in it."""
+    """Return the first table's shares of variance, and every table in its plane."""
     widths = [table.shape[1] for table in tables]
     if len(set(widths)) > 1:
         raise ValueError(
