@@ -1,0 +1,207 @@
+"""Spectral libraries as tables."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+
+from skhsi._numerics.arrays import Array
+from skhsi.io._library_cells import (
+    DELIMITERS,
+    label,
+    read_cells,
+    says_missing,
+    write_cells,
+)
+from skhsi.io._library_layout import (
+    BAND,
+    CLASS,
+    NAME,
+    WAVELENGTH,
+    Layout,
+    choose_layout,
+    counts_up,
+)
+from skhsi.io._units import to_nanometres
+from skhsi.library import SpectralLibrary
+
+# Tables cannot declare a fill value, and no spectrum takes these by chance.
+FILL_VALUES = (-999, -9999, -32768)
+
+_WIDTH = re.compile(r"(fwhm|band[\s_]?widths?|resolution)(?![a-z])", re.I)
+_GOOD_BANDS = re.compile(r"bbl|good[\s_]?(bands?|wavelengths?)", re.I)
+
+
+def read_csv_library(
+    path: Path,
+    classes: str | None,
+    spectra_in: str | None,
+    decimal: str | None,
+    encoding: str,
+) -> SpectralLibrary:
+    """Read a table whose spectra are its rows or its columns."""
+    cells = read_cells(path, encoding, DELIMITERS + " ")
+    layout = choose_layout(cells, cells.numbers(decimal), spectra_in)
+    _check_cells(layout)
+    rows, axis = layout.data_rows, layout.axis
+    values = layout.numbers[np.ix_(rows, layout.band_columns)]
+    class_column = find_heading(layout.headings, classes, path)
+    names = _labels(layout, _name_column(layout, class_column))
+
+    is_spectrum = np.ones(len(rows), bool)
+    fwhm, good = None, True
+    for position, name in enumerate(names):
+        if _WIDTH.match(name) and fwhm is None:
+            fwhm = values[position]
+        elif _GOOD_BANDS.fullmatch(name):
+            good = values[position] != 0
+        elif WAVELENGTH.match(name):
+            raise ValueError(
+                f"{path} has a second set of wavelengths, {name!r}. The spectra of a "
+                "library share one set: keep one, or split the file."
+            )
+        elif not (
+            axis and (BAND.match(name) or not name) and counts_up(values[position])
+        ):
+            continue
+        is_spectrum[position] = False
+    if not is_spectrum.any():
+        raise ValueError(f"{path} describes bands but holds no spectra.")
+
+    wavelengths, fwhm = _wavelengths(layout, fwhm)
+    spectra = np.where(good & ~np.isin(values, FILL_VALUES), values, np.nan)
+    kept = enumerate(names[is_spectrum], start=1)
+    return SpectralLibrary(
+        spectra[is_spectrum],
+        [name or f"spectrum {number}" for number, name in kept],
+        classes=None
+        if class_column is None
+        else _labels(layout, class_column)[is_spectrum],
+        wavelengths=wavelengths,
+        fwhm=fwhm,
+    )
+
+
+def write_csv_library(path: Path, library: SpectralLibrary) -> None:
+    """Write a column for each spectrum, after those that describe the bands."""
+    bands = {"band": np.arange(library.spectra.shape[1]) + 1}
+    if library.wavelengths is not None:
+        bands = {"wavelength (nm)": library.wavelengths}
+    if library.fwhm is not None:
+        bands["fwhm (nm)"] = library.fwhm
+    headings = [[*bands, *library.names]]
+    if library.classes is not None:
+        headings.append([*["class", ""][: len(bands)], *library.classes])
+    write_cells(path, [*headings, *zip(*bands.values(), *library.spectra, strict=True)])
+
+
+def find_heading(
+    headings: dict[int, str], classes: str | None, path: Path
+) -> int | None:
+    """Return the column that ``classes`` names, or else one headed "class"."""
+    for column, heading in headings.items():
+        if (
+            heading.casefold() == classes.casefold()
+            if classes
+            else CLASS.match(heading)
+        ):
+            return column
+    if classes:
+        choices = [heading for heading in headings.values() if heading]
+        raise ValueError(f"{path} has no heading {classes!r}; it has {choices}.")
+    return None
+
+
+def _name_column(layout: Layout, class_column: int | None) -> int | None:
+    headings = {c: text for c, text in layout.headings.items() if c != class_column}
+    named = [column for column, text in headings.items() if NAME.match(text)]
+    named.sort(key=lambda column: "name" not in headings[column].lower())
+    named += [column for column, text in headings.items() if WAVELENGTH.match(text)]
+    filled = [c for c in headings if any(layout.cells.text[layout.data_rows, c])]
+    worded = [column for column in layout.text_columns if column in headings]
+    if layout.cells.is_transposed:  # Titles come before the row of names.
+        worded = [column for column in worded[::-1] if column < layout.band_columns[0]]
+        named += [column for column in headings if BAND.match(headings[column])]
+        filled = [column for column in filled[::-1] if column < layout.band_columns[0]]
+    choices = [column for column in named if column in filled] + worded
+    if class_column is not None and not layout.cells.is_transposed:
+        choices.append(class_column)
+    choices += [
+        column
+        for column in filled
+        if all(layout.cells.text[layout.data_rows[1:], column])
+        or (
+            np.isnan(layout.numbers[layout.data_rows, column]).all()
+            and not layout.cells.is_transposed
+        )
+    ]
+    return choices[0] if choices else None
+
+
+def _labels(layout: Layout, column: int | None) -> Array:
+    if column is None:
+        return np.full(len(layout.data_rows), "")
+    return np.array(
+        [label(c) for c in layout.cells.text[layout.data_rows, column]], object
+    )
+
+
+def _wavelengths(
+    layout: Layout, fwhm: Array | None
+) -> tuple[Array | None, Array | None]:
+    if layout.axis is None:
+        return None, None
+    centres = layout.axis.values[layout.band_columns]
+    if 2 * len(np.unique(centres)) <= len(centres):
+        raise ValueError(
+            f"{layout.cells.path} repeats its wavelengths, as a table with one value "
+            "to a line does. Pivot it, to give each spectrum its own row or column."
+        )
+    return to_nanometres(centres, fwhm, layout.axis.unit)
+
+
+def _check_cells(layout: Layout) -> None:
+    """Refuse values that would be lost, or that might sit under the wrong heading."""
+    cells, rows, bands = layout.cells, layout.data_rows, layout.band_columns
+    if layout.axis is None and len(layout.text_columns) >= len(bands):
+        raise ValueError(
+            f"{cells.path} holds notes, with no wavelengths. If it describes an ENVI "
+            "library, read that file, and pass classes= to take a column from this one."
+        )
+    for row, column in np.argwhere(np.isnan(layout.numbers[np.ix_(rows, bands)])):
+        row, column = rows[row], bands[column]
+        cell = cells.text[row, column]
+        if cell is None:
+            raise cells.error(
+                row,
+                column,
+                "the line ends early. Is the file cut short, or is a "
+                "delimiter missing here or one too many on another line?",
+            )
+        if cell and not says_missing(cell):
+            raise cells.error(
+                row, column, f"{cell!r} is not a number. Leave a missing value empty."
+            )
+    if layout.axis is None:
+        return
+    for column, heading in layout.headings.items():
+        is_numeric = ~np.isnan(layout.numbers[rows, column])
+        is_inside = bands[0] < column < bands[-1]
+        is_unheaded = column > bands[-1] and not heading
+        if is_numeric.any() and (is_inside or is_unheaded or heading[:1].isdigit()):
+            raise cells.error(
+                rows[is_numeric.argmax()],
+                column,
+                f"this value stands under {heading!r}, which is not a wavelength. Is "
+                "one mistyped or missing, or is a decimal comma also the delimiter?",
+            )
+    if cells.is_transposed and (above := [c for c in layout.headings if c < bands[0]]):
+        names = max(above, key=lambda c: np.not_equal(cells.text[:, c], None).sum())
+        unnamed = np.equal(cells.text[rows, names], None)
+        if unnamed.any() and WAVELENGTH.match(layout.headings[names]):
+            raise cells.error(
+                rows[unnamed.argmax()],
+                names,
+                "the lines below have more cells than these headings. Is a name "
+                "missing, or is a decimal comma also the delimiter?",
+            )
