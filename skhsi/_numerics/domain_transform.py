@@ -31,14 +31,11 @@ def domain_transform(
     cube: Array,
     mask: Array,
     scales: Sequence[Scale],
-    *,
-    units: Array | None = None,
     guide: Array | None = None,
 ) -> Array:
     """Filter each band at each scale, and stack the results scale by scale.
 
-    Each band guides itself, in its entry of ``units``, unless
-    ``guide``, ``(rows, cols, channels)``, gives one
+    Each band guides itself, unless ``guide``, ``(rows, cols, channels)``, gives one
     Euclidean distance for all. Masked pixels stop the filter and come out as 0.
     """
     n_rows, n_cols, n_bands = cube.shape
@@ -49,18 +46,15 @@ def domain_transform(
     width = min(width + width % 2, n_bands)
     bands = np.zeros((width, layout.size), cube.dtype)
     filtered = np.empty_like(bands)
-    units = np.ones(n_bands) if units is None else units
     shared = None if guide is None else layout.guide_steps(guide)
 
     def filter_group(first: int, count: int, scale: Scale, column: int) -> None:
-        common = None if shared is None else _weights(shared.copy(), scale, 1)
+        common = None if shared is None else _weights(shared.copy(), scale)
 
         def filter_band(block: slice) -> None:
             band = bands[block.start]
             if common is None:
-                weights = _weights(
-                    layout.band_steps(band), scale, units[first + block.start]
-                )
+                weights = _weights(layout.band_steps(band), scale)
             else:
                 weights = common
             filtered[block.start] = band
@@ -78,11 +72,11 @@ def domain_transform(
     return output.reshape(n_rows, n_cols, -1)
 
 
-def _weights(steps: Array, scale: Scale, unit: float) -> Array:
+def _weights(steps: Array, scale: Scale) -> Array:
     """Turn steps between neighbours into the first pass's feedback, in place."""
     sigma_spatial, sigma_range = scale
     with np.errstate(over="ignore", under="ignore"):
-        steps *= steps.dtype.type(-FIRST_DECAY / (sigma_range * unit))
+        steps *= steps.dtype.type(-FIRST_DECAY / sigma_range)
         steps -= steps.dtype.type(FIRST_DECAY / sigma_spatial)
         np.exp(steps, out=steps)
     # Fourth powers of smaller weights would be subnormal, which is very slow.

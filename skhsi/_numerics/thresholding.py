@@ -1,6 +1,7 @@
 """Basic thresholding: code a pixel by ridge regression on its closest atoms."""
 
 import numpy as np
+from scipy.special import expit
 
 from skhsi._numerics.arrays import Array, unit_rows
 from skhsi._numerics.compiled import inline, kernel
@@ -13,6 +14,7 @@ MIN_SCREEN_ROWS = 64
 MAX_LEFT_OUT = 512
 SIZES = np.array([1, 2, 3, 5, 7, 10, 14, 20, 28, 40, 56, 80, 112])
 FIRST_SIZES = 7
+SHARPNESS = 16
 
 
 def unit_atoms(rows: Array) -> Array:
@@ -37,23 +39,25 @@ class Dictionary:
         own = np.full(len(rows), -1)
         return self._code(unit_atoms(rows), own, np.array([n_atoms]), alpha)[:, 0]
 
-    def choose_size(self, alpha: float) -> tuple[int, float]:
+    def choose_size(self, alpha: float) -> int:
         """Return the number of atoms that is best when atoms are left out in turn.
 
-        The loss, which is returned too, is the mean ratio of the true class's
-        residual to that of its best rival. Larger sizes are tried while it falls.
+        With r the ratio of the true class's residual to its best rival's, the loss is
+        the mean of r¹⁶ / (1 + r¹⁶), a smooth count of errors. The mean of r itself
+        rewards widening margins that are already safe, and picks too many atoms.
+        Larger sizes are tried while the loss falls.
         """
         n_atoms, n_features = self.atoms.shape
         own = np.flatnonzero(np.bincount(self.codes)[self.codes] > 1)
         if self.n_classes == 1 or not len(own):
-            return 1, 1.0
+            return 1
         own = own[:: -(-len(own) // MAX_LEFT_OUT)].copy()
         sizes = SIZES[: np.searchsorted(SIZES, max(2, min(n_atoms, n_features)))]
         losses = self._left_out_losses(own, sizes[:FIRST_SIZES], alpha)
         while len(losses) < len(sizes) and losses.argmin() == len(losses) - 1:
             more = self._left_out_losses(own, sizes[len(losses) :][:2], alpha)
             losses = np.append(losses, more)
-        return int(sizes[losses.argmin()]), float(losses.min())
+        return int(sizes[losses.argmin()])
 
     def _left_out_losses(self, own: Array, sizes: Array, alpha: float) -> Array:
         residuals = self._code(self.atoms[own], own, sizes, alpha)
@@ -62,7 +66,7 @@ class Dictionary:
         residuals[of_true_class] = np.inf
         # Ridge shrinkage alone leaves about alpha, so smaller residuals are equal.
         ratios = (true + alpha) / (residuals.min(axis=2) + alpha)
-        return np.asarray(ratios.mean(axis=0))
+        return np.asarray(expit(SHARPNESS * np.log(ratios)).mean(axis=0))
 
     def _code(self, pixels: Array, own: Array, sizes: Array, alpha: float) -> Array:
         residuals = np.ones((len(pixels), len(sizes), self.n_classes))

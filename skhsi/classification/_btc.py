@@ -31,8 +31,9 @@ class BTC(ClassifierMixin, BaseEstimator):
     ----------
     n_atoms : int or "auto", default="auto"
         M, capped at the number of training rows. "auto" leaves out up to 512 rows in
-        turn, and minimises the mean ratio of the true class's residual to its best
-        rival's, over sizes from 1 to 112 that are below the number of features.
+        turn, and minimises a smooth count of the errors, over sizes from 1 to 112 that
+        are below the number of features. (The authors minimise the mean ratio of the
+        true class's residual to its best rival's, which picks larger, worse sizes.)
     alpha : float, default=1e-4
         The ridge α. Larger values spread the code over similar atoms.
 
@@ -60,7 +61,7 @@ class BTC(ClassifierMixin, BaseEstimator):
         self.classes_, codes = check_labels(self, rows, y)
         self._dictionary = Dictionary(np.asarray(rows), codes)
         if self.n_atoms == "auto":
-            self.n_atoms_, _ = self._dictionary.choose_size(alpha)
+            self.n_atoms_ = self._dictionary.choose_size(alpha)
         else:
             self.n_atoms_ = min(check_count(self.n_atoms, "n_atoms"), len(rows))
         return self

@@ -6,9 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 from sklearn.base import ClassNamePrefixFeaturesOutMixin
-from sklearn.utils import check_scalar
 
-from skhsi._numerics.arrays import Array
 from skhsi._numerics.components import extremes
 from skhsi._numerics.domain_transform import Scale, domain_transform, filter_reach
 from skhsi.preprocessing._base import Preprocessor
@@ -16,7 +14,7 @@ from skhsi.scene import Pixels, Scene
 from skhsi.scene._rows import reduce_rows
 from skhsi.scene._validation import check_number, check_pixels
 
-DEFAULT_SCALES = ((30, 0.3), (115, 0.6), (200, 0.9))
+DEFAULT_SCALES = ((10, 0.5), (50, 0.6), (200, 0.7))
 
 
 class DTRF(ClassNamePrefixFeaturesOutMixin, Preprocessor):
@@ -33,20 +31,21 @@ class DTRF(ClassNamePrefixFeaturesOutMixin, Preprocessor):
 
     Parameters
     ----------
-    scales : sequence of (float, float), default=((30, 0.3), (115, 0.6), (200, 0.9))
+    scales : sequence of (float, float), default=((10, 0.5), (50, 0.6), (200, 0.7))
         Pairs ``(sigma_spatial, sigma_range)``. The first, in pixels, is how far the
         smoothing reaches; the second is the size of step that it smooths across.
-        The defaults are those of Kang's PCA-EPFs.
-    relative : bool, default=True
-        Measure ``sigma_range`` as a fraction of each band's range in the scene seen
-        in ``fit``, so that the data's unit does not matter. If False it is in the
-        data's unit. After :class:`SPCA` the two agree, since every range is 1.
+        The paper's own scales are not known. Kang's PCA-EPFs uses (30, 0.3),
+        (115, 0.6) and (200, 0.9).
+    data_range : float or "auto", default="auto"
+        The unit of ``sigma_range``. "auto" is the power of ten that puts the widest
+        band's range, in the scene seen in ``fit``, between 0.2 and 2: 1 after
+        :class:`SPCA` or for reflectance, and 10,000 for reflectance stored so.
 
     Attributes
     ----------
     scales_ : tuple of (float, float)
-    data_range_ : ndarray of shape (n_bands,)
-        The unit of ``sigma_range`` in each band.
+    data_range_ : float
+        The unit in use.
 
     Examples
     --------
@@ -59,33 +58,39 @@ class DTRF(ClassNamePrefixFeaturesOutMixin, Preprocessor):
     """
 
     def __init__(
-        self, scales: Sequence[Scale] = DEFAULT_SCALES, *, relative: bool = True
+        self,
+        scales: Sequence[Scale] = DEFAULT_SCALES,
+        *,
+        data_range: float | str = "auto",
     ) -> None:
         self.scales = scales
-        self.relative = relative
+        self.data_range = data_range
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Check the scales, and measure the bands' ranges. ``y`` is ignored."""
         self.scales_ = _checked_scales(self.scales)
-        check_scalar(self.relative, "relative", (bool, np.bool_))
         pixels = check_pixels(self, X, reset=True)
-        self.data_range_ = np.ones(pixels.shape[1])
-        if self.relative:
-            self.data_range_ = pixels.scene.cached(_band_ranges)
+        if self.data_range == "auto":
+            self.data_range_ = pixels.scene.cached(_nominal_range)
+        else:
+            self.data_range_ = check_number(
+                self.data_range, "data_range", closed="neither"
+            )
         self._n_features_out = len(self.scales_) * pixels.shape[1]
         return self
 
     def _transform_pixels(self, pixels: Pixels) -> Pixels:
-        smooth = partial(domain_transform, scales=self.scales_, units=self.data_range_)
+        scales = [(reach, step * self.data_range_) for reach, step in self.scales_]
+        smooth = partial(domain_transform, scales=scales)
         reach = filter_reach(self.scales_)
         return pixels.on(
             pixels.scene.map_image(smooth, self._n_features_out, reach=reach)
         )
 
 
-def _band_ranges(scene: Scene) -> Array:
-    ranges = reduce_rows(extremes, scene.pixels(), np.maximum).sum(axis=0)
-    return np.where(ranges > 0, ranges, 1)
+def _nominal_range(scene: Scene) -> float:
+    widest = reduce_rows(extremes, scene.pixels(), np.maximum).sum(axis=0).max()
+    return float(10 ** np.floor(np.log10(5 * widest))) if widest > 0 else 1.0
 
 
 def _checked_scales(scales: Any) -> tuple[Scale, ...]:

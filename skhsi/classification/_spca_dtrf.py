@@ -1,0 +1,105 @@
+"""Yu and Huang's spectral-spatial classifier as one estimator."""
+
+from collections.abc import Sequence
+from typing import Any, Self
+
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.pipeline import make_pipeline
+from sklearn.utils import Tags, get_tags
+
+from skhsi._numerics.arrays import Array
+from skhsi._numerics.domain_transform import Scale
+from skhsi.classification._btc import BTC
+from skhsi.preprocessing import DTRF, SPCA, PCAFusion
+from skhsi.preprocessing._dtrf import DEFAULT_SCALES
+from skhsi.scene._validation import check_count, check_labels, check_pixels
+
+MIN_COMPONENTS = 5
+LABELS_PER_COMPONENT = 4
+
+
+class SPCADTRFClassifier(ClassifierMixin, BaseEstimator):
+    """Classify pixels by their spectra and surroundings: SPCA, DTRF, PCAFusion, BTC.
+
+    The method of Yu and Huang, "Hyperspectral image classification based on SPCA
+    and domain transform recursive filtering". The first three steps learn from the
+    whole scene and use no label. It needs ``Pixels``.
+
+    Parameters
+    ----------
+    group_size : int, default=5
+        The paper's k: the number of bands that each SPCA feature stands for.
+    n_components : int or "auto", default="auto"
+        The paper's p: the number of fused features, capped at their rank. "auto" is
+        5, plus one for every 4 training labels. The paper's fixed 120 does badly
+        with few labels, because whitening magnifies its last, noisy components.
+    scales : sequence of (float, float), default=((10, 0.5), (50, 0.6), (200, 0.7))
+        See :class:`~skhsi.preprocessing.DTRF`.
+    n_atoms : int or "auto", default="auto"
+    alpha : float, default=1e-4
+        See :class:`BTC`.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+    n_components_, n_atoms_ : int
+        The p and M in use.
+    pipeline_ : Pipeline
+        The four fitted steps.
+
+    Examples
+    --------
+    >>> from skhsi.datasets import make_field_scene
+    >>> data = make_field_scene(random_state=0)
+    >>> X, y = data.scene.labelled(data.labels)
+    >>> SPCADTRFClassifier().fit(X[::37], y[::37]).score(X, y) > 0.9
+    True
+    """
+
+    def __init__(
+        self,
+        group_size: int = 5,
+        n_components: int | str = "auto",
+        *,
+        scales: Sequence[Scale] = DEFAULT_SCALES,
+        n_atoms: int | str = "auto",
+        alpha: float = 1e-4,
+    ) -> None:
+        self.group_size = group_size
+        self.n_components = n_components
+        self.scales = scales
+        self.n_atoms = n_atoms
+        self.alpha = alpha
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Learn the features from the scene, and the classes from the rows."""
+        pixels = check_pixels(self, X, reset=True)
+        self.classes_, codes = check_labels(self, pixels, y)
+        if self.n_components == "auto":
+            n_components = MIN_COMPONENTS + len(pixels) // LABELS_PER_COMPONENT
+        else:
+            n_components = check_count(self.n_components, "n_components")
+        self.pipeline_ = make_pipeline(
+            SPCA(self.group_size),
+            DTRF(self.scales, data_range=1),
+            PCAFusion(n_components),
+            BTC(self.n_atoms, self.alpha),
+        ).fit(pixels, self.classes_[codes])
+        self.n_components_ = self.pipeline_[-2].n_components_
+        self.n_atoms_ = self.pipeline_[-1].n_atoms_
+        return self
+
+    def decision_function(self, X: Any) -> Array:
+        """Return the negated residuals, as :meth:`BTC.decision_function` does."""
+        pixels = check_pixels(self, X, reset=False)
+        return self.pipeline_.decision_function(pixels)
+
+    def predict(self, X: Any) -> Array:
+        """Return the class of each pixel."""
+        pixels = check_pixels(self, X, reset=False)
+        return self.pipeline_.predict(pixels)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags = get_tags(BTC()).classifier_tags
+        return tags
