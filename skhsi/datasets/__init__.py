@@ -19,11 +19,13 @@ from skhsi.datasets._simulate import (
     make_field_scene,
     make_mixed_scene,
 )
+from skhsi.datasets._usgs import fetch_dry_vegetation, fetch_usgs_library
 
 __all__ = [
     "add_noise",
     "fetch_cuprite",
     "fetch_dc1",
+    "fetch_dry_vegetation",
     "fetch_indian_pines",
     "fetch_jasper_ridge",
     "fetch_no_pure_pixels",
@@ -31,6 +33,7 @@ __all__ = [
     "fetch_salinas",
     "fetch_salinas_a",
     "fetch_samson",
+    "fetch_usgs_library",
     "make_corner_scene",
     "make_field_scene",
     "make_mixed_scene",

@@ -5,10 +5,9 @@ import os
 from pathlib import Path
 from typing import TypeAlias
 
-from scipy.io import loadmat
-
 from skhsi._numerics.arrays import Array
 from skhsi.datasets._registry import FILES
+from skhsi.io._matlab import load_matlab
 from skhsi.scene._extras import import_extra
 
 Folder: TypeAlias = str | os.PathLike[str] | None
@@ -40,7 +39,7 @@ def locate(name: str, data_home: Folder, download: bool) -> Path:
 
 def only_array(path: Path) -> Array:
     """Return the single variable of a MATLAB file."""
-    (array,) = (value for name, value in loadmat(path).items() if name[0] != "_")
+    (array,) = load_matlab(path).values()
     return array
 
 

@@ -9,6 +9,7 @@ from sklearn.utils import Bunch
 from skhsi._numerics.arrays import Array, Seed
 from skhsi.datasets._download import Folder, locate, only_array
 from skhsi.datasets._noise import add_noise
+from skhsi.library import SpectralLibrary
 from skhsi.scene import Scene
 
 
@@ -29,14 +30,15 @@ def fetch_samson(*, data_home: Folder = None, download: bool = True) -> Bunch:
     Returns
     -------
     Bunch
-        ``scene``, ``endmembers`` of shape (n_endmembers, n_bands), ``endmember_names``
-        and ``abundances`` of shape (rows, cols, n_endmembers).
+        ``scene``, ``endmembers`` of shape (n_endmembers, n_bands), ``endmember_names``,
+        ``abundances`` of shape (rows, cols, n_endmembers), and ``library``: Borsoi's
+        example spectra of each material, with the endmembers' names as their classes.
     """
-    image, truth = (
+    image, truth, examples = (
         _variables(f"samson/{name}.mat", data_home, download)
-        for name in ("samson_1", "end3")
+        for name in ("samson_1", "end3", "spectral_library_samson")
     )
-    return _referenced(image["V"], truth, 95, ["soil", "tree", "water"])
+    return _referenced(image["V"], truth, examples, 95, ["soil", "tree", "water"])
 
 
 def fetch_jasper_ridge(*, data_home: Folder = None, download: bool = True) -> Bunch:
@@ -46,12 +48,12 @@ def fetch_jasper_ridge(*, data_home: Folder = None, download: bool = True) -> Bu
     5000, which is the endmembers' scale. The parameters and result are those of
     :func:`fetch_samson`.
     """
-    image, truth = (
+    image, truth, examples = (
         _variables(f"jasper_ridge/{name}.mat", data_home, download)
-        for name in ("jasperRidge2_R198", "end4")
+        for name in ("jasperRidge2_R198", "end4", "spectral_library_jasperRidge")
     )
     spectra = image["Y"] / image["maxValue"]
-    return _referenced(spectra, truth, 100, ["tree", "water", "dirt", "road"])
+    return _referenced(spectra, truth, examples, 100, ["tree", "water", "dirt", "road"])
 
 
 def fetch_cuprite(*, data_home: Folder = None, download: bool = True) -> Bunch:
@@ -63,16 +65,21 @@ def fetch_cuprite(*, data_home: Folder = None, download: bool = True) -> Bunch:
     Returns
     -------
     Bunch
-        ``scene``, with wavelengths, and as ``endmembers`` and ``endmember_names``
-        Zhu's 12 reference minerals of the full scene, not all of which are in the crop.
+        ``scene``, with wavelengths, and Zhu's 12 reference minerals of the full scene,
+        as ``endmembers`` with ``endmember_names`` and as a ``library``. Not all of them
+        occur in the crop.
     """
     cube = only_array(locate("cuprite/Rcuprite50x90x188.mat", data_home, download))
     truth = _variables("cuprite/Cuprite12_groundTruth.mat", data_home, download)
     bands = truth["slctBnds"] - 1
+    wavelengths = 1000 * truth["waveLength"][bands]
+    minerals = truth["M"][bands].T.copy()
+    names = [name.split()[1] for name in truth["cood"]]
     return Bunch(
-        scene=Scene(cube / 10_000, wavelengths=1000 * truth["waveLength"][bands]),
-        endmembers=truth["M"][bands].T.copy(),
-        endmember_names=[name.split()[1] for name in truth["cood"]],
+        scene=Scene(cube / 10_000, wavelengths=wavelengths),
+        endmembers=minerals,
+        endmember_names=names,
+        library=SpectralLibrary(minerals, names, wavelengths=wavelengths),
     )
 
 
@@ -87,7 +94,7 @@ def fetch_no_pure_pixels(
 
     It has 105 × 105 pixels and 224 bands, and is by Rasti et al. (MiSiCNet). The file
     is noise-free: ``snr`` and ``random_state`` go to :func:`add_noise`. The other
-    parameters and the result are those of :func:`fetch_samson`.
+    parameters and the result are those of :func:`fetch_samson`, with no library.
     """
     cube, spectra, abundances = (
         only_array(locate(f"no_pure_pixels/{name}.mat", data_home, download))
@@ -124,12 +131,13 @@ def fetch_dc1(
         for name in ("Y_clean", "EE", "XT")
     )
     support = np.flatnonzero(maps.any(axis=(1, 2)))
+    library = SpectralLibrary(spectra.T)
     return Bunch(
         scene=Scene(add_noise(cube, snr, random_state)),
-        endmembers=spectra.T[support],
-        endmember_names=[f"spectrum {position}" for position in support],
+        endmembers=library.spectra[support],
+        endmember_names=library.names[support].tolist(),
         abundances=np.moveaxis(maps[support], 0, 2).copy(),
-        library=spectra.T.copy(),
+        library=library,
         support=support,
     )
 
@@ -139,16 +147,27 @@ def _variables(name: str, data_home: Folder, download: bool) -> dict[str, Any]:
 
 
 def _referenced(
-    spectra: Array, truth: dict[str, Any], side: int, names: list[str]
+    spectra: Array,
+    truth: dict[str, Any],
+    examples: dict[str, Any],
+    side: int,
+    names: list[str],
 ) -> Bunch:
     """Fold MATLAB's matrices, with one column a pixel, in its column-major order."""
     cube, abundances = (
         np.ascontiguousarray(matrix.T.reshape(side, side, -1, order="F"))
         for matrix in (spectra, truth["A"])
     )
+    groups = {name: examples[f"lib{k}"].T for k, name in enumerate(names, 1)}
+    library = SpectralLibrary(
+        np.vstack(list(groups.values())),
+        [f"{name} {k + 1}" for name, rows in groups.items() for k in range(len(rows))],
+        classes=[name for name, rows in groups.items() for _ in rows],
+    )
     return Bunch(
         scene=Scene(cube),
         endmembers=truth["M"].T.copy(),
         endmember_names=names,
         abundances=abundances,
+        library=library,
     )

@@ -90,7 +90,8 @@ def make_mixed_scene(
 
     Each material gets a smooth random field. A pixel's abundances are the point
     nearest to its fields' values that sums to one and lies between 0 and
-    ``max_abundance``. Most pixels therefore hold only a few of the materials.
+    ``max_abundance``. Most pixels therefore hold only a few of the materials, and
+    many lie exactly at ``max_abundance``.
 
     Parameters
     ----------
@@ -260,11 +261,11 @@ def _materials(
     """Return the caller's spectra, checked, or else generate some."""
     if n_bands is not None:
         check_count(n_bands, "n_bands")
+    wavelengths = getattr(given, "wavelengths", None)
     if given is None:
         wavelengths = np.linspace(*WAVELENGTH_RANGE_NM, n_bands or defaults[1])
         spectra = distinct_spectra(count or defaults[0], wavelengths, rng)
     else:
-        wavelengths = getattr(given, "wavelengths", None)
         spectra = check_array(
             getattr(given, "spectra", given),
             dtype=float,
