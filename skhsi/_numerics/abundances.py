@@ -36,13 +36,26 @@ class NonnegativeSolver:
         if sum_to_one:
             self.inverse -= self.inverse.mean()
 
-    def __call__(self, linear: Array) -> Array:
+    def __call__(self, linear: Array, guess: Array | None = None) -> Array:
+        """Solve for each row. A guess, such as the last solution, only saves time."""
         linear = linear - self.shift
         solutions = linear @ self.inverse
         if self.sum_to_one:
             solutions += 1 / len(self.gram)
+        if guess is not None:
+            # A negative entry keeps the kernel from taking the guess as final.
+            solutions = np.where(guess.all(axis=1)[:, None], solutions, guess - 1e-300)
+        ridges, is_exact = np.zeros(len(linear)), self.is_well_conditioned
         solve_nonnegative(
-            self.gram, linear, self.sum_to_one, self.is_well_conditioned, solutions
+            self.gram, linear, ridges, self.sum_to_one, is_exact, solutions
+        )
+        return solutions
+
+    def with_ridges(self, linear: Array, ridges: Array, guess: Array) -> Array:
+        """Solve with ``½ ridge ‖a‖²`` added, where each row has a ridge of its own."""
+        solutions = guess.copy()
+        solve_nonnegative(
+            self.gram, linear - self.shift, ridges, self.sum_to_one, False, solutions
         )
         return solutions
 
@@ -64,15 +77,15 @@ class AbundanceSolver:
             self.axes, self.offset = centred, -centred @ origin
             self.solver = NonnegativeSolver(centred @ centred.T, sum_to_one)
 
-    def __call__(self, spectra: Array) -> Array:
-        return self.from_products(project(spectra, self.axes))
+    def __call__(self, spectra: Array, guess: Array | None = None) -> Array:
+        return self.from_products(project(spectra, self.axes), guess)
 
-    def from_products(self, products: Array) -> Array:
+    def from_products(self, products: Array, guess: Array | None = None) -> Array:
         """Finish from the spectra's dot products with ``axes``."""
         linear = products + self.offset
         if self.solver is None:
             return linear
-        abundances = self.solver(linear)
+        abundances = self.solver(linear, guess)
         return to_fractions(abundances) if self.constraint == "scaled" else abundances
 
 

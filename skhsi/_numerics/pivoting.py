@@ -17,9 +17,14 @@ ROUNDING = 1e-13
 
 @kernel
 def solve_nonnegative(
-    gram: Array, linear: Array, sum_to_one: bool, keep_feasible: bool, solutions: Array
+    gram: Array,
+    linear: Array,
+    ridges: Array,
+    sum_to_one: bool,
+    keep_feasible: bool,
+    solutions: Array,
 ) -> None:
-    """Minimise ``½ xᵀ gram x − linearᵀ x`` over ``x ≥ 0``, for each row of ``linear``.
+    """Minimise ``½ xᵀ (gram + ridge I) x − linearᵀ x`` over ``x ≥ 0``, row by row.
 
     Block principal pivoting starts from the positive entries of ``solutions``, and
     overwrites them. With ``keep_feasible``, a row with no negative entry is final.
@@ -42,7 +47,7 @@ def solve_nonnegative(
             tolerance = max(tolerance, ROUNDING * abs(linear[row, i]))
         n_wrong, fewest, patience = 1, size + 1, PATIENCE
         while n_wrong and patience:
-            _solve_free(gram, sum_to_one, free, members, work)
+            _solve_free(gram, ridges[row], sum_to_one, free, members, work)
             n_wrong = 0
             for i in range(size):
                 wrong = (work[x, i] < 0) | (work[gradient, i] < -tolerance)
@@ -51,7 +56,7 @@ def solve_nonnegative(
             patience = PATIENCE if n_wrong < fewest else patience - 1
             fewest = min(fewest, n_wrong)
         if n_wrong:
-            _descend(gram, sum_to_one, tolerance, free, members, work)
+            _descend(gram, ridges[row], sum_to_one, tolerance, free, members, work)
         for i in range(size):
             solutions[row, i] = work[x, i]
 
@@ -59,6 +64,7 @@ def solve_nonnegative(
 @kernel
 def _descend(
     gram: Array,
+    ridge: float,
     sum_to_one: bool,
     tolerance: float,
     free: Array,
@@ -73,7 +79,7 @@ def _descend(
         point[i] = 0.0
         free[i] = sum_to_one and i == 0
     for _ in range(10 * size + 10):
-        _solve_free(gram, sum_to_one, free, members, work)
+        _solve_free(gram, ridge, sum_to_one, free, members, work)
         step, leaving = 1.0, -1
         for i in range(size):
             if work[x, i] < 0 and point[i] <= step * (point[i] - work[x, i]):
@@ -97,7 +103,12 @@ def _descend(
 
 @kernel
 def _solve_free(
-    gram: Array, sum_to_one: bool, free: Array, members: Array, work: Array
+    gram: Array,
+    ridge: float,
+    sum_to_one: bool,
+    free: Array,
+    members: Array,
+    work: Array,
 ) -> None:
     """Minimise over the free variables alone, by a Cholesky factor.
 
@@ -118,7 +129,7 @@ def _solve_free(
             for k in range(j):
                 entry -= work[i, k] * work[j, k]
             work[i, j] = entry * work[j, j]
-        pivot, u, v = gram[member, member], work[target, member], 1.0
+        pivot, u, v = gram[member, member] + ridge, work[target, member], 1.0
         for k in range(i):
             pivot -= work[i, k] * work[i, k]
             u -= work[i, k] * work[rhs, k]

@@ -1,1 +1,18 @@
 """Reading scenes, labels and libraries, and writing maps."""
+
+from skhsi.io._apply import apply_to_file
+from skhsi.io._label_map import LabelMap
+from skhsi.io._labels import read_labels
+from skhsi.io._library import read_library, write_library
+from skhsi.io._maps import write_map
+from skhsi.io._scenes import read_scene
+
+__all__ = [
+    "LabelMap",
+    "apply_to_file",
+    "read_labels",
+    "read_library",
+    "read_scene",
+    "write_library",
+    "write_map",
+]

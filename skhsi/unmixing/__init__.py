@@ -1,3 +1,22 @@
 """Counting, finding and measuring a scene's materials."""
 
-__all__ = []
+from skhsi.unmixing._atgp import ATGP
+from skhsi.unmixing._counting import HySime, VirtualDimensionality
+from skhsi.unmixing._gnmf import GNMF
+from skhsi.unmixing._linear import LinearUnmixer
+from skhsi.unmixing._mvcnmf import MVCNMF
+from skhsi.unmixing._nfindr import NFINDR
+from skhsi.unmixing._ppi import PPI
+from skhsi.unmixing._vca import VCA
+
+__all__ = [
+    "ATGP",
+    "GNMF",
+    "MVCNMF",
+    "NFINDR",
+    "PPI",
+    "VCA",
+    "HySime",
+    "LinearUnmixer",
+    "VirtualDimensionality",
+]

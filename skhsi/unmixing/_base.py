@@ -20,6 +20,8 @@ from skhsi.scene._rows import Rows, map_rows, reduce_rows, row_moments
 from skhsi.scene._validation import check_spectra
 from skhsi.unmixing._fill import without_fill
 
+N_PROBED = 4096
+
 
 class Unmixer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     """Base of the unmixers, whose ``fit`` sets ``endmembers_`` and ``abundances_``."""
@@ -87,10 +89,11 @@ class Unmixer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     def score(self, X: Any, y: Any = None) -> float:
         """Return the mean log-likelihood of the spectra. Higher is better.
 
-        The model spreads pixels evenly over the endmembers' simplex and adds Gaussian
-        noise. A simplex that is too large thins the density, and one that is too small
-        leaves pixels out, so a search can trust this score where it cannot trust the
-        reconstruction error. Where brightness is free, black is one more vertex.
+        The model spreads pixels over the endmembers' simplex and its faces, and adds
+        Gaussian noise. A simplex that is too large thins the density, and one that is
+        too small leaves pixels out, so a search can trust this score where it cannot
+        trust the reconstruction error. Where brightness is free, black is one more
+        vertex.
 
         Parameters
         ----------
@@ -105,7 +108,8 @@ class Unmixer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         rows = check_spectra(self, X, reset=False)
         rows = rows[without_fill(rows)]
         with serial_blas():
-            density = BlurredSimplex(self._vertices(rows), row_moments(rows))
+            probe = np.asarray(rows[:: len(rows) // N_PROBED + 1])
+            density = BlurredSimplex(self._vertices(rows), row_moments(rows), probe)
             return reduce_rows(density.total_log_likelihood, rows) / len(rows)
 
     def _vertices(self, rows: Rows) -> Array:

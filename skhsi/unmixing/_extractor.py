@@ -14,15 +14,16 @@ class Extractor(BlindUnmixer):
     def _find_endmembers(self, sample: Sample, rng: np.random.RandomState) -> Array:
         count = sample.count(self.n_endmembers)
         guidance = sample.guidance
-        searched, members = sample.rows, np.arange(len(sample.rows))
-        if guidance is not None and guidance.ndim == 2:
-            searched = guidance
-        elif guidance is not None and guidance.sum() >= count:
-            members = np.flatnonzero(guidance)
-            searched = sample.rows[members]
-        self.guided_ = searched is not sample.rows
-        picks = members[self._pick(sample, searched, count, rng)]
-        self._place_results(sample.positions[members], sample.n_given)
+        shifted = guidance if guidance is not None and guidance.ndim == 2 else None
+        narrows = guidance is not None and shifted is None and guidance.sum() >= count
+        if narrows:
+            sample = Sample(
+                sample.rows[guidance], sample.positions[guidance], sample.n_given
+            )
+        self.guided_ = bool(narrows or shifted is not None)
+        picks = self._pick(
+            sample, sample.rows if shifted is None else shifted, count, rng
+        )
         self.indices_ = sample.positions[picks]
         spectra = self._denoise(sample, np.asarray(sample.rows[picks], np.float64))
         self.init_endmembers_ = spectra.astype(sample.rows.dtype)
@@ -33,9 +34,6 @@ class Extractor(BlindUnmixer):
     ) -> Array:
         """Return the positions, among the searched rows, of the purest."""
         raise NotImplementedError
-
-    def _place_results(self, positions: Array, n_rows: int) -> None:
-        """Spread any results per searched row over all the rows that were given."""
 
     def _denoise(self, sample: Sample, spectra: Array) -> Array:
         return spectra

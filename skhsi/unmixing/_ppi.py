@@ -65,11 +65,9 @@ class PPI(Extractor):
         points = sample.coordinates(n_axes, searched)
         spread = np.sqrt(sample.principal[0][:n_axes] + sample.noise_variance(count))
         hits = extremes(points, skewers(n_skewers, n_axes, rng) / spread)[0].ravel()
-        self.counts_ = np.bincount(hits, minlength=len(points))
-        n_counted = max(np.count_nonzero(self.counts_), count)
-        purest = np.argsort(-self.counts_, kind="stable")[:n_counted]
+        counts = np.bincount(hits, minlength=len(points))
+        self.counts_ = np.bincount(sample.positions[hits], minlength=sample.n_given)
+        purest = np.argsort(-counts, kind="stable")[
+            : max(np.count_nonzero(counts), count)
+        ]
         return purest[largest_simplex(points[purest, : count - 1])]
-
-    def _place_results(self, positions: Array, n_rows: int) -> None:
-        counts, self.counts_ = self.counts_, np.zeros(n_rows, np.intp)
-        self.counts_[positions] = counts

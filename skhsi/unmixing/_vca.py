@@ -66,18 +66,20 @@ class VCA(Extractor):
         self, sample: Sample, searched: Rows, count: int, rng: np.random.RandomState
     ) -> Array:
         n_init = check_count(self.n_init, "n_init")
-        judges = sample.rows[subsample(len(sample.rows), N_JUDGES, rng)]
+        judges = np.asarray(sample.rows[subsample(len(sample.rows), N_JUDGES, rng)])
+        runs = vca_picks(
+            homogeneous(sample.coordinates(count - 1, searched)), n_init, rng
+        )
         if _is_projective(sample, count):
             axes = sample.uncentred_axes[:count]
             points = map_rows(partial(project, axes=axes), searched)
             scaled = _to_one_brightness(points, axes @ sample.moments.mean)
-            runs = vca_picks(scaled, n_init, rng)
-            judged = project(np.asarray(judges), axes)
-        else:
-            points = sample.coordinates(count - 1, searched)
-            runs = vca_picks(homogeneous(points), n_init, rng)
-            judged = sample.coordinates(count - 1, judges)
-        return min(runs, key=lambda picks: _misfit(judged, points[picks]))
+            runs = np.vstack([vca_picks(scaled, n_init, rng), runs])
+        runs = np.unique(np.sort(runs), axis=0)
+        judged = sample.coordinates(count, judges)
+        corners = sample.coordinates(count, searched[runs.ravel()])
+        misfits = [_misfit(judged, run) for run in np.split(corners, len(runs))]
+        return runs[np.argmin(misfits)]
 
     def _denoise(self, sample: Sample, spectra: Array) -> Array:
         count = len(spectra)
