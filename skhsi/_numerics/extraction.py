@@ -56,7 +56,7 @@ def farthest(points: Array, directions: Array) -> Array:
 
 
 def vca_picks(points: Array, n_runs: int, rng: np.random.RandomState) -> Array:
-    """Run VCA several times at once on ``(n, p)`` points; return ``(n_runs, p)`` picks."""
+    """Return the ``(n_runs, p)`` picks of several runs of VCA on ``(n, p)`` points."""
     size = points.shape[1]
     picks = np.empty((n_runs, size), np.intp)
     spanned = np.broadcast_to(points.mean(axis=0), (n_runs, 1, size))

@@ -100,7 +100,7 @@ def _fit_noise(normals: Array, centre: Array, moments: Moments) -> tuple[float, 
 
 @kernel
 def _log_masses(means: Array, covariance: Array, weight: float, out: Array) -> None:
-    """Write, for each Gaussian, the log of the expected ``∏ ([aᵢ > 0] + weight δ(aᵢ))``.
+    """Write each Gaussian's log of the expected ``∏ ([aᵢ > 0] + weight δ(aᵢ))``.
 
     The factors are applied in turn, the tightest first, and each product is replaced
     by the Gaussian with its mean and covariance (assumed-density filtering).

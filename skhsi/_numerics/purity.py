@@ -73,7 +73,7 @@ def _k_means(points: Array, n_clusters: int, rng: np.random.RandomState) -> Arra
 
 
 def joint_limits(costs: Array, fractions: tuple[float, float], at_least: int) -> Array:
-    """Return a limit for each column of ``(n, 2)`` costs that keeps its lowest fraction.
+    """Return the limits that keep a fraction of each column of ``(n, 2)`` costs.
 
     Both fractions grow in step, if need be, until ``at_least`` rows meet both limits.
     """

@@ -31,8 +31,8 @@ def spectral_angle(first: ArrayLike, second: ArrayLike) -> Any:
     first, second = np.asarray(first, np.float64), np.asarray(second, np.float64)
     if first.ndim == 0 or first.shape[-1:] != second.shape[-1:]:
         raise ValueError(
-            f"Spectra of shapes {first.shape} and {second.shape} differ in their bands, "
-            "which are the last axis. Does one need a transpose?"
+            f"Spectra of shapes {first.shape} and {second.shape} differ in their "
+            "bands, which are the last axis. Does one need a transpose?"
         )
     return angle_between(first, second)
 

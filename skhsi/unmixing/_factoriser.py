@@ -52,7 +52,8 @@ class Factoriser(BlindUnmixer):
             self.guided_ = False
         if self.n_endmembers not in (None, sample.count(len(start))):
             raise ValueError(
-                f"init gives {len(start)} endmembers, but n_endmembers={self.n_endmembers!r}."
+                f"init gives {len(start)} endmembers, but "
+                f"n_endmembers={self.n_endmembers!r}."
             )
         return start
 

@@ -29,12 +29,12 @@ class GNMF(Factoriser):
 
     on p principal axes (Cai et al., 2011; eq. 9-11 of Peng et al., 2017). L is the
     Laplacian of a sparse nearest-neighbour graph with heat-kernel weights, and v, the
-    mean variance along the simplex's axes, frees ``lam`` of the units. The last term is not
-    in the papers. Without it a larger simplex always lowers both other terms, and the
-    endmembers drift away from the data for as long as the descent runs.
+    mean variance along the simplex's axes, frees ``lam`` of the units. The last term is
+    not in the papers. Without it a larger simplex always lowers both other terms, and
+    the endmembers drift away from the data for as long as the descent runs.
 
-    ``transform`` pulls each pixel toward the fitted abundances of its nearest nodes, and
-    ``abundances_`` comes from the same rule. The model keeps those nodes' coordinates.
+    ``transform`` pulls each pixel toward the fitted abundances of its nearest nodes,
+    and ``abundances_`` comes from the same rule. The model keeps their coordinates.
 
     Parameters
     ----------
