@@ -17,7 +17,7 @@ from skhsi.scene import Pixels, Scene
 from skhsi.scene._bands import WAVELENGTH_TOLERANCE_NM, same_wavelengths
 from skhsi.scene._known_spectra import check_pairing, no_shared_bands
 from skhsi.scene._rows import Rows, map_rows
-from skhsi.scene._validation import check_count
+from skhsi.scene._validation import check_count, check_number
 
 # The USGS libraries mark a deleted value with -1.23e34.
 LOWEST_VALUE = -1e30
@@ -102,6 +102,17 @@ class SpectralLibrary:
         """
         chosen = [index for pattern in patterns for index in self._find(pattern)]
         return self[list(dict.fromkeys(chosen))]
+
+    def scaled(self, factor: float) -> SpectralLibrary:
+        """Return the library in other units, with every value times ``factor``."""
+        factor = check_number(factor, "factor", closed="neither")
+        return SpectralLibrary(
+            self.spectra * factor,
+            self.names,
+            classes=self.classes,
+            wavelengths=self.wavelengths,
+            fwhm=self.fwhm,
+        )
 
     def resample(
         self,

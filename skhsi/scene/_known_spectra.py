@@ -2,6 +2,8 @@
 
 from typing import Any, Protocol, runtime_checkable
 
+import numpy as np
+
 from skhsi._numerics.arrays import Array
 
 
@@ -35,3 +37,19 @@ def no_shared_bands(library: Array, data: Array) -> ValueError:
         f"The library ({library.min():g} to {library.max():g} nm) has no value at the "
         f"data's wavelengths ({data.min():g} to {data.max():g} nm). Are both in nm?"
     )
+
+
+def complete_bands(spectra: Array, names: Array) -> Array:
+    """Return which bands every spectrum has, unless a few spectra cost most bands."""
+    present = np.isfinite(spectra)
+    complete = present.all(axis=0)
+    counts = present.sum(axis=1)
+    if 2 * complete.sum() < max(counts.max(), 1):
+        worst = ", ".join(repr(str(name)) for name in names[counts.argsort()[:3]])
+        raise ValueError(
+            f"Only {complete.sum()} bands have a value in every spectrum of the "
+            f"library, although one has {counts.max()}. Leave out those with the most "
+            f"missing values, starting with {worst}, as in "
+            "library[np.isnan(library.spectra).mean(axis=1) < 0.1]."
+        )
+    return complete

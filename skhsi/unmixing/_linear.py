@@ -1,22 +1,26 @@
 """Least-squares abundances of known endmembers."""
 
+from collections.abc import Callable
 from typing import Any, Self
 
-from skhsi._numerics.abundances import CONSTRAINTS
-from skhsi.scene._validation import check_option, check_spectra
-from skhsi.unmixing._base import Unmixer
-from skhsi.unmixing._known import check_endmembers
+import numpy as np
+
+from skhsi._numerics.abundances import CONSTRAINTS, AbundanceSolver
+from skhsi._numerics.arrays import Array
+from skhsi.scene._validation import check_option
+from skhsi.unmixing._known import KnownUnmixer
 
 
-class LinearUnmixer(Unmixer):
+class LinearUnmixer(KnownUnmixer):
     """Abundances of known endmembers, by exact constrained least squares.
 
     For each spectrum x it minimises ``‖x − a E‖²`` over the abundances a.
 
     Parameters
     ----------
-    endmembers : array-like of shape (n_endmembers, n_bands)
-        In the same units as the data.
+    endmembers : SpectralLibrary or array-like of shape (n_endmembers, n_bands)
+        In the same units as the data. A library is resampled to the scene's
+        wavelengths, and names the outputs.
     constraint : str, default="full"
         ``"full"`` keeps a non-negative and summing to one. ``"nonnegative"``,
         ``"sum_to_one"`` and ``"none"`` drop one or both conditions. ``"scaled"`` gives
@@ -26,6 +30,11 @@ class LinearUnmixer(Unmixer):
     Attributes
     ----------
     endmembers_ : ndarray of shape (n_endmembers, n_bands)
+        NaN outside ``used_bands_``.
+    endmember_names_ : ndarray of shape (n_endmembers,) or None
+        A library's names, with repeats numbered.
+    used_bands_ : ndarray of shape (n_bands,)
+        True for the bands in which every endmember has a value. Only they count.
     abundances_ : ndarray of shape (n_pixels, n_endmembers)
         Those of the rows seen in ``fit``.
 
@@ -44,9 +53,12 @@ class LinearUnmixer(Unmixer):
     def _constraint(self) -> str:
         return check_option(self.constraint, "constraint", CONSTRAINTS)
 
+    def _abundance_function(self) -> Callable[[Array], Array]:
+        # A band that is zero in every endmember has no say in the abundances.
+        return AbundanceSolver(np.nan_to_num(self.endmembers_), self._constraint)
+
     def fit(self, X: Any, y: Any = None) -> Self:
         """Check the endmembers against ``X``, and unmix it."""
-        rows = check_spectra(self, X, reset=True)
-        self.endmembers_ = check_endmembers(self.endmembers, rows.shape[1])
+        rows, self.endmembers_ = self._pair(X, self.endmembers)
         self.abundances_ = self._unmix(rows)
         return self

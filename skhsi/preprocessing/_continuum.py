@@ -1,0 +1,62 @@
+"""Continuum removal."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import OneToOneFeatureMixin
+
+from skhsi._numerics.arrays import Array
+from skhsi._numerics.continuum import remove_continuum
+from skhsi.preprocessing._base import PixelwisePreprocessor
+from skhsi.scene import Pixels
+from skhsi.scene._bands import Bands, same_wavelengths
+from skhsi.scene._validation import check_spectra
+
+
+class ContinuumRemoval(OneToOneFeatureMixin, PixelwisePreprocessor):
+    """Divides each spectrum by its upper convex hull, leaving its absorptions.
+
+    The hull is taken over wavelength, so uneven, dropped and overlapping bands do
+    not bend it (Clark and Roush, Journal of Geophysical Research 89, 1984). The
+    result is 1 on the hull and lower within an absorption, whatever the spectrum's
+    brightness. Where the hull is not positive, as in a black pixel, it is 1.
+
+    Parameters
+    ----------
+    wavelengths : array-like of shape (n_bands,), optional
+        The band centres in nm, in any order, for data that do not carry them.
+        Without any, a band's position in the original cube or array stands in.
+
+    Attributes
+    ----------
+    wavelengths_ : ndarray of shape (n_bands,) or None
+    positions_ : ndarray of shape (n_bands,)
+        The horizontal axis of the hull.
+
+    Examples
+    --------
+    >>> ContinuumRemoval([400, 500, 800]).fit_transform([[0.2, 0.15, 0.6]])
+    array([[1. , 0.5, 1. ]])
+    """
+
+    def __init__(self, wavelengths: Any = None) -> None:
+        self.wavelengths = wavelengths
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Note where the bands lie. Nothing is learned from the values."""
+        rows = check_spectra(self, X, reset=True)
+        scene = rows.scene if isinstance(rows, Pixels) else None
+        # A library passed as X brings its wavelengths along too.
+        own = getattr(scene or X, "wavelengths", None)
+        given = Bands.checked(rows.shape[1], self.wavelengths).wavelengths
+        if not (own is None or given is None or same_wavelengths(own, given)):
+            raise ValueError("wavelengths differs from the data's own: leave it out.")
+        self.wavelengths_ = own if given is None else given
+        indices = scene.band_indices if scene else np.arange(rows.shape[1])
+        self.positions_ = indices if self.wavelengths_ is None else self.wavelengths_
+        return self
+
+    def _pixel_function(self) -> Callable[[Array], Array]:
+        return partial(remove_continuum, wavelengths=self.positions_)
