@@ -1,6 +1,8 @@
 """Writing files so that they appear whole or not at all."""
 
+import errno
 import os
+import shutil
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -23,6 +25,15 @@ def check_outputs(
             raise FileExistsError(f"{path} exists and is not a regular file.")
         if not overwrite:
             raise FileExistsError(f"{path} exists. Pass overwrite=True to replace it.")
+
+
+def check_free_space(path: Path, n_bytes: int) -> None:
+    """Refuse at once to start a file that its disk has no room for."""
+    free = shutil.disk_usage(path.parent).free
+    if n_bytes > free:
+        raise OSError(
+            errno.ENOSPC, f"it needs {n_bytes:,} bytes, and the disk has {free:,} free"
+        )
 
 
 @contextmanager

@@ -49,7 +49,7 @@ class Header:
         if key not in self:
             return None
         try:
-            values = np.array(self.text(key).replace(",", " ").split(), float)
+            values = np.array(self._split_numbers(key), float)
         except ValueError as error:
             raise ValueError(f"{self.origin}: in '{key}', {error}.") from None
         if count not in (None, len(values)):
@@ -57,6 +57,14 @@ class Header:
                 f"{self.origin}: '{key}' holds {len(values)} values, not {count}."
             )
         return values
+
+    def without_other_lengths(self, keys: Iterable[str], count: int) -> "Header":
+        """Return the header less those of some lists that are not ``count`` long."""
+        stale = {k: "" for k in keys if len(self._split_numbers(k)) != count}
+        return Header(self._fields | stale, self.origin)
+
+    def _split_numbers(self, key: str) -> list[str]:
+        return self.text(key).replace(",", " ").split()
 
     def number(self, key: str) -> float | None:
         """Return a single number."""

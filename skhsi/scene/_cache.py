@@ -8,17 +8,31 @@ import weakref
 from collections import OrderedDict, deque
 from collections.abc import Callable
 from itertools import count
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 Result = TypeVar("Result")
 
 MAX_BYTES = int(os.environ.get("SKHSI_CACHE_MB", "2048")) * 2**20
+# Decoded tiles of files are cheap to make again, so they get a small share.
+MAX_FILE_TILE_BYTES = 2**27
 
-# A result is kept pickled, with its arrays' memory beside it uncopied. That gives
-# its size, and gives each reader objects of its own over read-only arrays.
-_Entry = tuple[bytes, list[memoryview]]
 
-_entries: OrderedDict[tuple[int, str], _Entry] = OrderedDict()
+class _Entry(NamedTuple):
+    """A pickled result, with its arrays' memory beside it uncopied.
+
+    That gives its size, and gives each reader its own objects over read-only arrays.
+    """
+
+    frame: bytes
+    buffers: list[memoryview]
+    size: int
+    version: object
+
+
+_Shelf = OrderedDict[tuple[int, str], _Entry]
+
+_results: _Shelf = OrderedDict()
+_file_tiles: _Shelf = OrderedDict()
 _computing: weakref.WeakValueDictionary[tuple[int, str], Any]
 _lock: Any
 _serials = count()
@@ -47,6 +61,9 @@ class Token:
         self._serial = next(_serials)
         weakref.finalize(self, _forget, self._serial)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Token, ()
+
     @classmethod
     def for_copy(cls, fingerprint: str) -> "Token":
         """Return the token that all unpickled copies of a scene share."""
@@ -56,48 +73,66 @@ class Token:
             _kept_for_next_task.append(token)
         return token
 
-    def remember(self, name: str, compute: Callable[[], Result]) -> Result:
-        """Return the result stored under ``name``, computing it if need be."""
+    def remember(
+        self, name: str, compute: Callable[[], Result], version: object = None
+    ) -> Result:
+        """Return the result stored under ``name``, computing it if need be.
+
+        Only one version of a name is kept at a time.
+        """
+        return _fetch(_results, MAX_BYTES, (self._serial, name), compute, version)
+
+    def remember_file_tile(self, name: str, load: Callable[[], Result]) -> Result:
+        """Return a decoded piece of a file. The latest is kept whatever its size."""
         key = (self._serial, name)
-        with _lock:
-            only_one_computes = _computing.setdefault(key, threading.RLock())
-        with only_one_computes:
-            with _lock:
-                entry = _entries.get(key)
-            entry = entry or _pack(compute())
-            _store(key, entry)
-        return pickle.loads(entry[0], buffers=entry[1])
+        return _fetch(_file_tiles, MAX_FILE_TILE_BYTES, key, load, None, n_spared=1)
 
 
 def cached_bytes() -> int:
     """Return the size of all that the cache holds."""
+    return _total_size(_results) + _total_size(_file_tiles)
+
+
+def _fetch(
+    shelf: _Shelf,
+    limit: int,
+    key: tuple[int, str],
+    compute: Callable[[], Result],
+    version: object,
+    n_spared: int = 0,
+) -> Result:
     with _lock:
-        return sum(map(_size, list(_entries.values())))
+        only_one_computes = _computing.setdefault(key, threading.RLock())
+    with only_one_computes:
+        with _lock:
+            entry = shelf.pop(key, None)
+        if entry is None or entry.version != version:
+            del entry  # Frees the old version before the new one is made.
+            entry = _pack(compute(), version)
+        if entry.size <= limit or n_spared:
+            with _lock:
+                shelf[key] = entry
+                excess = _total_size(shelf) - limit
+                while excess > 0 and len(shelf) > n_spared:
+                    excess -= shelf.popitem(last=False)[1].size
+    return pickle.loads(entry.frame, buffers=entry.buffers)
 
 
-def _pack(result: object) -> _Entry:
+def _pack(result: object, version: object) -> _Entry:
     buffers: list[pickle.PickleBuffer] = []
     frame = pickle.dumps(result, protocol=5, buffer_callback=buffers.append)
-    return frame, [buffer.raw().toreadonly() for buffer in buffers]
+    views = [buffer.raw().toreadonly() for buffer in buffers]
+    return _Entry(frame, views, len(frame) + sum(map(len, views)), version)
 
 
-def _size(entry: _Entry) -> int:
-    return len(entry[0]) + sum(buffer.nbytes for buffer in entry[1])
-
-
-def _store(key: tuple[int, str], entry: _Entry) -> None:
+def _total_size(shelf: _Shelf) -> int:
     with _lock:
-        if key in _entries:
-            _entries.move_to_end(key)
-        elif _size(entry) <= MAX_BYTES:
-            _entries[key] = entry
-            excess = cached_bytes() - MAX_BYTES
-            while excess > 0 and _entries:
-                excess -= _size(_entries.popitem(last=False)[1])
+        return sum(entry.size for entry in list(shelf.values()))
 
 
 def _forget(serial: int) -> None:
     with _lock:
-        for key in list(_entries):
-            if key[0] == serial:
-                _entries.pop(key, None)
+        for shelf in (_results, _file_tiles):
+            for key in list(shelf):
+                if key[0] == serial:
+                    shelf.pop(key, None)

@@ -2,25 +2,47 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from math import isqrt
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from functools import partial
+from math import prod
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import joblib
 import numpy as np
 from numpy.typing import DTypeLike
 
 from skhsi._numerics.arrays import Array
 from skhsi._numerics.threads import run_blocks
-from skhsi.scene._rows import block_length
+from skhsi.scene import _cache
+from skhsi.scene._pixels import Pixels
+from skhsi.scene._rows import block_length, visit_blocks
 from skhsi.scene._sources import Source, Window, take_pixels
 
 if TYPE_CHECKING:
     from skhsi.scene._scene import Scene
 
-# A filter whose input and output exceed this runs on overlapping tiles.
+# A filter whose input and output exceed this runs on overlapping tiles. A scene
+# that is read from disk is allowed an eighth of it.
 MAX_IMAGE_BYTES = 2**32
-TILE_BYTES = 2**29
+TILE_BYTES = 2**28
+# Sides are this times a power of two, so the tiles of different filters nest.
 MIN_TILE_SIDE = 256
+
+_tile_sides: ContextVar[list[int]] = ContextVar("tile_sides")
+
+
+@contextmanager
+def recording_tile_sides() -> Iterator[list[int]]:
+    """Yield a list that collects the tile side of each tiled filter set up inside."""
+    sides: list[int] = []
+    previous = _tile_sides.set(sides)
+    try:
+        yield sides
+    finally:
+        _tile_sides.reset(previous)
 
 
 class DerivedSource(Source):
@@ -43,19 +65,30 @@ class DerivedSource(Source):
         return self.parent.source.nbytes
 
     @property
+    def files(self) -> tuple[Path, ...]:
+        return self.parent.files
+
+    def valid(self, rows: slice, cols: slice) -> Array:
+        return self.parent.valid(rows, cols)
+
+
+class PixelwiseSource(DerivedSource):
+    """Applies ``function(spectra)`` to just the pixels that are asked for."""
+
+    @property
     def is_tiled(self) -> bool:
         return self.parent.source.is_tiled
+
+    @property
+    def filter_side(self) -> int | None:
+        return self.parent.source.filter_side
 
     @property
     def tile_shape(self) -> tuple[int, int]:
         return self.parent.source.tile_shape
 
-    def valid(self, rows: slice, cols: slice) -> Array:
-        return self.parent.mask[rows, cols]
-
-
-class PixelwiseSource(DerivedSource):
-    """Applies ``function(spectra)`` to just the pixels that are asked for."""
+    def group_by_tile(self, index: Array) -> list[Array]:
+        return self.parent.source.group_by_tile(index)
 
     def prepare(self, index: int) -> None:
         self.parent.source.prepare(index)
@@ -70,20 +103,23 @@ class PixelwiseSource(DerivedSource):
         mask = self.valid(rows, cols)
         table = np.zeros((mask.size, self.shape[2]), self.dtype)
         local = np.flatnonzero(mask)
-        source = self.parent.source
-        if self.is_tiled:
-            cube, index = source.read(rows, cols), local
-        else:
+
+        def fill(members: slice | Array, spectra: Array) -> None:
+            table[local[members]] = self.function(spectra)
+
+        if self.filter_side:
+            # A padded window cuts across the filter's tiles, so it is filtered anew.
+            cube = self.parent.source.read(rows, cols)
+            run_blocks(
+                lambda block: fill(block, take_pixels(cube, local[block])),
+                len(local),
+                block_length(cube.shape[2]),
+            )
+        elif len(local):
             down, across = np.divmod(local, mask.shape[1])
             index = (down + rows.start) * self.shape[1] + across + cols.start
-            source.prepare(0)
-
-        def fill(block: slice) -> None:
-            part = index[block]
-            spectra = take_pixels(cube, part) if self.is_tiled else source.take(part)
-            table[local[block]] = self.function(spectra)
-
-        run_blocks(fill, len(local), block_length(source.shape[2]))
+            for _ in visit_blocks(fill, Pixels(self.parent, index), None):
+                pass
         return table.reshape(*mask.shape, -1)
 
 
@@ -100,60 +136,78 @@ class FilteredSource(DerivedSource):
     ) -> None:
         super().__init__(parent, function, n_bands, dtype)
         self.reach = reach
+        self._side = self._choose_side()
+        if self._side:
+            _tile_sides.get([]).append(self._side)
         # Held here too, since the cache may be too small to keep it.
         self._latest: tuple[Window, Array] | None = None
 
     def __getstate__(self) -> dict[str, Any]:
         return {**self.__dict__, "_latest": None}
 
+    def _choose_side(self) -> int | None:
+        """Return the side of the tiles, or None to filter the image whole."""
+        n_rows, n_cols, n_bands = self.shape
+        pixel_bytes = (self.parent.shape[2] + n_bands) * self.dtype.itemsize
+        upstream = self.parent.source.filter_side
+        limit = MAX_IMAGE_BYTES if self.nbytes else MAX_IMAGE_BYTES // 8
+        if not upstream and n_rows * n_cols * pixel_bytes <= limit:
+            return None
+
+        def padded_bytes(side: int) -> int:
+            padded = side + 2 * self.reach
+            return min(padded, n_rows) * min(padded, n_cols) * pixel_bytes
+
+        side, largest = MIN_TILE_SIDE, upstream or max(n_rows, n_cols)
+        # A tile narrower than its margin would be mostly wasted work.
+        while side < largest and (
+            side < self.reach or padded_bytes(2 * side) <= TILE_BYTES
+        ):
+            side *= 2
+        is_whole = padded_bytes(side) == n_rows * n_cols * pixel_bytes
+        return None if is_whole and not upstream else side
+
     @property
-    def _pixel_bytes(self) -> int:
-        return (self.parent.shape[2] + self.shape[2]) * self.dtype.itemsize
+    def filter_side(self) -> int | None:
+        return self._side
 
     @property
     def is_tiled(self) -> bool:
-        image_bytes = self.shape[0] * self.shape[1] * self._pixel_bytes
-        return super().is_tiled or image_bytes > MAX_IMAGE_BYTES
+        return self._side is not None
 
     @property
     def tile_shape(self) -> tuple[int, int]:
-        if not self.is_tiled:
-            return super().tile_shape
-        side = isqrt(TILE_BYTES // self._pixel_bytes) - 2 * self.reach
-        side = max(side, 2 * self.reach, MIN_TILE_SIDE)
-        return side, side
+        return (self._side, self._side) if self._side else self.shape[:2]
 
     def prepare(self, index: int) -> None:
-        self._tile_around(index)
+        self._filtered_tile(index)
 
     def read(self, rows: slice, cols: slice) -> Array:
         if self.is_tiled:
             return _filter_window(self.parent, self.function, self.reach, rows, cols)
-        return np.ascontiguousarray(self._tile_around(0)[1][rows, cols])
+        return np.ascontiguousarray(self._filtered_tile(0)[1][rows, cols])
 
     def take(self, index: Array) -> Array:
         if not self.is_tiled:
-            return take_pixels(self._tile_around(0)[1], index)
+            return take_pixels(self._filtered_tile(0)[1], index)
         spectra = np.empty((len(index), self.shape[2]), self.dtype)
         for members in self.group_by_tile(index):
-            (rows, cols), tile = self._tile_around(int(index[members[0]]))
+            (rows, cols), tile = self._filtered_tile(int(index[members[0]]))
             down, across = np.divmod(index[members], self.shape[1])
             spectra[members] = tile[down - rows.start, across - cols.start]
         return spectra
 
-    def _tile_around(self, index: int) -> tuple[Window, Array]:
-        n_rows, n_cols, _ = self.shape
-        height, width = self.tile_shape if self.is_tiled else (n_rows, n_cols)
-        top, left = index // n_cols // height * height, index % n_cols // width * width
-        window = (
-            slice(top, min(top + height, n_rows)),
-            slice(left, min(left + width, n_cols)),
-        )
+    def _filtered_tile(self, index: int) -> tuple[Window, Array]:
+        window = self.tile_around(index)
         latest = self._latest
         if latest is None or latest[0] != window:
-            arguments = (self.function, self.reach, *window)
-            latest = window, self.parent.cached(_filter_window, *arguments)
-            self._latest = latest
+            latest = self._latest = None  # Frees the last tile before the next is made.
+            # Tiles are read in turn, so unless all fit, only the latest is of use.
+            all_fit = prod(self.shape) * self.dtype.itemsize <= _cache.MAX_BYTES // 4
+            name = joblib.hash((self.function, self.reach, all_fit and window))
+            compute = partial(_filter_window, self.parent, self.function, self.reach)
+            tile = self.parent.remember(name, partial(compute, *window), window)
+            latest = self._latest = window, tile
         return latest
 
 
@@ -170,7 +224,7 @@ def _filter_window(
         slice(top, min(rows.stop + reach, scene.shape[0])),
         slice(left, min(cols.stop + reach, scene.shape[1])),
     )
-    mask = np.ascontiguousarray(scene.mask[padded])
+    mask = np.ascontiguousarray(scene.valid(*padded))
     image = function(scene.source.read(*padded), mask)
     inner = image[rows.start - top : rows.stop - top]
     return np.ascontiguousarray(inner[:, cols.start - left : cols.stop - left])

@@ -13,26 +13,31 @@ def labelled_positions(label_map: ArrayLike, valid: Array) -> tuple[Array, Array
         raise ValueError(
             f"The label map has shape {labels.shape}, but the image is {valid.shape}."
         )
-    chosen = (
-        valid & _is_labelled(labels) & ~np.ma.getmaskarray(np.asanyarray(label_map))
-    )
+    chosen = valid & is_labelled(labels) & ~np.ma.getmaskarray(np.asanyarray(label_map))
     if not chosen.any():
         raise ValueError("The label map labels no valid pixel of the scene.")
     values = labels[chosen]
     if values.dtype.kind == "O":
         values = np.array(values.tolist())
-    if values.dtype.kind == "f":
-        fractional = values[~np.isfinite(values) | (values != np.round(values))]
-        if len(fractional):
-            raise ValueError(
-                f"Class labels must be whole numbers, but the map holds {fractional[0]}"
-                ". Was it resampled by interpolation rather than nearest neighbour?"
-            )
-        values = values.astype(np.int64)
-    return np.flatnonzero(chosen), values
+    return np.flatnonzero(chosen), (
+        whole_numbers(values) if values.dtype.kind == "f" else values
+    )
 
 
-def _is_labelled(labels: Array) -> Array:
+def whole_numbers(values: Array) -> Array:
+    """Return numeric labels as integers, refusing any that is not whole."""
+    with np.errstate(invalid="ignore"):
+        integers = values.astype(np.int64)
+    if len(wrong := values[integers != values]):
+        raise ValueError(
+            f"Class labels must be whole numbers, but the map holds {wrong[0]:g}. Was "
+            "it resampled by interpolation, or is that an undeclared fill value?"
+        )
+    return integers
+
+
+def is_labelled(labels: Array) -> Array:
+    """Return which entries are not 0, NaN, None or the empty string."""
     if labels.dtype.kind in "US":
         return labels != labels.dtype.type()
     # Only NaN differs from itself.

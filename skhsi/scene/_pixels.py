@@ -9,7 +9,7 @@ import numpy as np
 from numpy.lib.mixins import NDArrayOperatorsMixin
 from numpy.typing import ArrayLike, DTypeLike
 
-from skhsi._numerics.arrays import Array, read_only
+from skhsi._numerics.arrays import Array, Seed, read_only
 from skhsi.scene._sources import ArraySource
 
 if TYPE_CHECKING:
@@ -111,6 +111,21 @@ class Pixels(NDArrayOperatorsMixin):
         image = np.full((n_rows * n_cols, *values.shape[1:]), fill, dtype)
         image[self._index] = values
         return image.reshape(n_rows, n_cols, *values.shape[1:])
+
+    def sample(self, n_pixels: int, random_state: Seed = 0) -> Pixels:
+        """Draw up to ``n_pixels`` rows without replacement, keeping their order.
+
+        Any estimator can be fitted on a sample of a scene too large for memory.
+        """
+        # Imported here to keep ``import skhsi`` free of scikit-learn.
+        from sklearn.utils import check_random_state
+        from sklearn.utils.random import sample_without_replacement
+
+        if n_pixels >= len(self):
+            return self
+        random = check_random_state(random_state)
+        drawn = sample_without_replacement(len(self), n_pixels, random_state=random)
+        return self[np.sort(drawn)]
 
     def on(self, scene: Scene) -> Pixels:
         """Return the same positions in a scene derived from this one.

@@ -39,7 +39,7 @@ def map_rows(
             outputs.setdefault("all", np.empty(shape, result.dtype))
         outputs["all"][positions] = result
 
-    for _ in _visit_blocks(store, X, block_size):
+    for _ in visit_blocks(store, X, block_size):
         pass
     return outputs["all"]
 
@@ -51,7 +51,7 @@ def reduce_rows(
     block_size: int | None = None,
 ) -> Result:
     """Apply a function to blocks of rows in threads, and pool the results."""
-    results = _visit_blocks(lambda _, block: function(block), X, block_size)
+    results = visit_blocks(lambda _, block: function(block), X, block_size)
     return reduce(combine, results)
 
 
@@ -60,9 +60,10 @@ def row_moments(X: Rows) -> Moments:
     return reduce_rows(Moments.of, X, block_size=2048)
 
 
-def _visit_blocks(
+def visit_blocks(
     visit: Callable[[slice | Array, Array], Result], X: Rows, block_size: int | None
 ) -> Iterator[Result]:
+    """Yield ``visit(positions, spectra)`` for each block of rows, run in threads."""
     size = block_size or block_length(X.shape[1])
     if isinstance(X, Pixels) and X.scene.source.is_tiled:
         for members in X.scene.source.group_by_tile(X.flat_index):

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+from pathlib import Path
 from typing import Any, TypeVar
 
 import joblib
@@ -13,10 +15,15 @@ from skhsi._numerics.arrays import Array, read_only
 from skhsi._numerics.threads import run_blocks
 from skhsi.scene._bands import Bands
 from skhsi.scene._cache import Token
+from skhsi.scene._crop import CropSource, checked_window, window_around
 from skhsi.scene._derived import DerivedSource, FilteredSource, PixelwiseSource
+from skhsi.scene._georeference import Georeference
 from skhsi.scene._labels import labelled_positions
+from skhsi.scene._mosaic import MosaicSource, place_on_one_grid, with_shared_bands
+from skhsi.scene._nodata import live_bands
 from skhsi.scene._pixels import Pixels
-from skhsi.scene._sources import ArraySource, Source, live_bands, private_copy
+from skhsi.scene._sources import ArraySource, Source, private_copy
+from skhsi.scene._xarray import scene_arguments, scene_to_xarray
 
 Result = TypeVar("Result")
 
@@ -39,6 +46,11 @@ class Scene:
         The bands' names.
     nodata : float, optional
         The fill value. A fill of 0 masks only pixels that are 0 in every band.
+    crs : str or rasterio.crs.CRS, optional
+        The coordinate system, such as ``"EPSG:32633"``.
+    transform : Affine or sequence of 6 floats, optional
+        ``(a, b, c, d, e, f)``, which put a pixel's upper left corner at
+        ``x = a col + b row + c`` and ``y = d col + e row + f``.
 
     Examples
     --------
@@ -58,20 +70,31 @@ class Scene:
         fwhm: ArrayLike | None = None,
         band_names: Sequence[str] | None = None,
         nodata: float | None = None,
+        crs: Any = None,
+        transform: Any = None,
     ) -> None:
         values = _checked_cube(cube)
         bands = Bands.checked(values.shape[2], wavelengths, fwhm, band_names)
-        alive = live_bands(values, nodata)
+        alive = live_bands([values], nodata, np.ones(values.shape[2], bool))
         if not alive.any():
             raise ValueError("The cube has no valid pixel: it is all NaN or no-data.")
         values = private_copy(values) if alive.all() else values.compress(alive, axis=2)
-        declared = None if mask is None else _checked_mask(mask, values.shape)
-        self._set_up(ArraySource(values, nodata), bands.select(alive), declared)
+        place = None
+        if transform is not None or crs is not None:
+            place = Georeference.checked(transform, crs)
+        self._set_up(ArraySource(values, nodata), bands.select(alive), mask, place)
 
-    def _set_up(self, source: Source, bands: Bands, declared: Array | None) -> None:
+    def _set_up(
+        self,
+        source: Source,
+        bands: Bands,
+        mask: ArrayLike | None,
+        georeference: Georeference | None,
+    ) -> None:
         self._source = source
         self._bands = bands
-        self._declared_mask = declared
+        self._declared_mask = None if mask is None else _checked_mask(mask, self.shape)
+        self._georeference = georeference
         self._mask: Array | None = None
         self._fingerprint: str | None = None
         self._root: Scene | None = None
@@ -80,15 +103,43 @@ class Scene:
 
     @classmethod
     def from_source(
-        cls, source: Source, bands: Bands, mask: Array | None = None
+        cls,
+        source: Source,
+        bands: Bands,
+        mask: ArrayLike | None = None,
+        georeference: Georeference | None = None,
     ) -> Scene:
         """Wrap values that are read on demand.
 
         :meta private:
         """
         scene = cls.__new__(cls)
-        scene._set_up(source, bands, mask)
+        scene._set_up(source, bands, mask, georeference)
         return scene
+
+    @classmethod
+    def mosaic(cls, scenes: Iterable[Scene]) -> Scene:
+        """Join georeferenced tiles of one grid, lazily. Gaps are masked.
+
+        Where tiles overlap, the first valid one is used. A band that any tile has
+        lost as dead or bad is dropped from all.
+        """
+        tiles = list(scenes)
+        if not tiles:
+            raise ValueError("A mosaic needs at least one scene.")
+        starts, place = place_on_one_grid(tiles)
+        tiles = with_shared_bands(tiles)
+        return cls.from_source(MosaicSource(tiles, starts), tiles[0].bands, None, place)
+
+    @classmethod
+    def from_xarray(cls, array: Any, band_dim: str | None = None) -> Scene:
+        """Load a 3-D ``DataArray``, such as :meth:`to_xarray` or rioxarray gives.
+
+        ``band_dim`` is needed unless that dimension is called ``band(s)`` or
+        ``wavelength(s)``. The attributes ``_FillValue``, ``scale_factor`` and
+        ``add_offset`` are applied.
+        """
+        return cls(**scene_arguments(array, band_dim))
 
     @property
     def source(self) -> Source:
@@ -97,6 +148,41 @@ class Scene:
         :meta private:
         """
         return self._source
+
+    @property
+    def bands(self) -> Bands:
+        """All that is known about the bands.
+
+        :meta private:
+        """
+        return self._bands
+
+    @property
+    def georeference(self) -> Georeference | None:
+        """The map grid, with the lookup table of a scene that is not stored on it.
+
+        :meta private:
+        """
+        return self._georeference
+
+    @property
+    def crs(self) -> Any:
+        """The coordinate system as a ``rasterio.crs.CRS``, if known."""
+        return self._georeference and self._georeference.crs
+
+    @property
+    def transform(self) -> Any:
+        """The ``Affine`` from columns and rows to x and y, if there is one.
+
+        An EMIT scene has none: its maps reach the ground through a lookup table.
+        """
+        place = self._georeference
+        return place.affine if place and place.lookup is None else None
+
+    @property
+    def files(self) -> tuple[Path, ...]:
+        """The files that the scene was read from."""
+        return self._source.files
 
     @property
     def shape(self) -> tuple[int, int, int]:
@@ -134,23 +220,43 @@ class Scene:
         if self._root is not None:
             return self._root.mask
         if self._mask is None:
-            mask = np.empty(self.shape[:2], bool)
-            windows = list(self._source.windows())
-
-            def scan(block: slice) -> None:
-                window = windows[block.start]
-                mask[window] = self._source.valid(*window)
-
-            run_blocks(scan, len(windows), 1)
-            if self._declared_mask is not None:
-                mask &= self._declared_mask
+            # Through the cache, so that a worker scans a file once, not once a task.
+            mask = self._scan() if self._source.nbytes else self.cached(Scene._scan)
             self._mask = read_only(mask)
         return self._mask
+
+    def valid(self, rows: slice, cols: slice) -> Array:
+        """Return a window of the mask, without reading the rest of a file for it.
+
+        :meta private:
+        """
+        area = (rows.stop - rows.start) * (cols.stop - cols.start)
+        if self._mask is not None or 2 * area > self.shape[0] * self.shape[1]:
+            return self.mask[rows, cols]
+        return self._scan_window(rows, cols)
+
+    def _scan_window(self, rows: slice, cols: slice) -> Array:
+        valid = self._source.valid(rows, cols)
+        declared = self._declared_mask
+        return read_only(valid if declared is None else valid & declared[rows, cols])
+
+    def _scan(self) -> Array:
+        mask = np.empty(self.shape[:2], bool)
+        windows = list(self._source.windows())
+
+        def scan(block: slice) -> None:
+            mask[windows[block.start]] = self._scan_window(*windows[block.start])
+
+        run_blocks(scan, len(windows), 1)
+        return mask
 
     @property
     def cube(self) -> Array:
         """All the values, read-only, with NaN where masked."""
-        cube = self._source.read(slice(0, self.shape[0]), slice(0, self.shape[1]))
+        if self._source.filter_side:  # Filter tile by tile, as for any other reader.
+            pixels = self.pixels()
+            return read_only(pixels.to_image(pixels))
+        cube = self._source.read(*self._source.whole_window)
         if not self.mask.all():
             cube = np.where(self.mask[..., None], cube, self.dtype.type(np.nan))
         return read_only(cube)
@@ -161,7 +267,7 @@ class Scene:
         if self._root is not None:
             return self._root.fingerprint
         if self._fingerprint is None:
-            content = (self._source, self._declared_mask, self.wavelengths)
+            content = (self._source, self._declared_mask, self._bands)
             self._fingerprint = joblib.hash(content, "sha1", coerce_mmap=True)
         return self._fingerprint
 
@@ -180,6 +286,84 @@ class Scene:
         """
         index, labels = labelled_positions(label_map, self.mask)
         return Pixels(self, index), labels
+
+    def crop(
+        self,
+        rows: slice | None = None,
+        cols: slice | None = None,
+        *,
+        bounds: ArrayLike | None = None,
+    ) -> Scene:
+        """Return a window of the scene, lazily, in its place on the ground.
+
+        Parameters
+        ----------
+        rows, cols : slice, optional
+            The window, such as ``slice(100, 200)``.
+        bounds : (left, bottom, right, top), optional
+            Or a box in the scene's coordinate system, which the window covers.
+        """
+        if bounds is not None:
+            if rows is not None or cols is not None:
+                raise ValueError("Give either rows and cols, or bounds.")
+            rows, cols = window_around(bounds, self._georeference)
+        window = checked_window(rows, cols, self.shape)
+        place = self._georeference and self._georeference.cropped(
+            *window, self.shape[1]
+        )
+        return Scene.from_source(CropSource(self, window), self._bands, None, place)
+
+    def select_bands(
+        self,
+        indices: ArrayLike | slice | None = None,
+        *,
+        wavelengths: ArrayLike | None = None,
+        between: ArrayLike | None = None,
+    ) -> Scene:
+        """Return a scene of some bands. Pixels that only others spoilt become valid.
+
+        Parameters
+        ----------
+        indices : array-like of int or bool, or slice, optional
+            Positions among this scene's bands, from 0.
+        wavelengths : array-like, optional
+            Or the band nearest to each of these, in nm.
+        between : (low, high) or a list of such pairs, optional
+            Or every band in these closed ranges, in nm.
+        """
+        kept = self._bands.find(indices, wavelengths, between)
+        if not len(kept):
+            raise ValueError(f"That leaves no band of {self!r}.")
+        bands = self._bands.select(kept)
+        if self._root is not None:
+            pick = partial(np.take, indices=kept, axis=1)
+            return _derive(PixelwiseSource(self, pick, len(kept), None), bands)
+        source = self._source.select_bands(kept)
+        return Scene.from_source(source, bands, self._declared_mask, self._georeference)
+
+    def drop_bands(
+        self,
+        indices: ArrayLike | slice | None = None,
+        *,
+        wavelengths: ArrayLike | None = None,
+        between: ArrayLike | None = None,
+    ) -> Scene:
+        """Return a scene without some bands, named as for :meth:`select_bands`."""
+        dropped = self._bands.find(indices, wavelengths, between)
+        return self.select_bands(np.delete(np.arange(self.shape[2]), dropped))
+
+    def load(self) -> Scene:
+        """Return the same scene in memory, where it no longer depends on a file."""
+        source = ArraySource(private_copy(self.cube), files=self.files)
+        return Scene.from_source(source, self._bands, None, self._georeference)
+
+    def to_xarray(self) -> Any:
+        """Return a ``(y, x, band)`` ``DataArray`` in memory, with NaN where masked.
+
+        Its coordinates are the wavelengths, the pixels' centres and
+        ``spatial_ref``, as far as they are known.
+        """
+        return scene_to_xarray(self)
 
     def map_pixels(
         self,
@@ -201,7 +385,7 @@ class Scene:
             The function's output type, if it is not the scene's.
         """
         source = PixelwiseSource(self, function, n_bands or self.shape[2], dtype)
-        return _derive(source, n_bands is None)
+        return _derive(source, Bands.checked(n_bands) if n_bands else self._bands)
 
     def map_image(
         self,
@@ -218,7 +402,7 @@ class Scene:
         ``reach`` pixels. The other parameters are those of :meth:`map_pixels`.
         """
         source = FilteredSource(self, function, n_bands or self.shape[2], dtype, reach)
-        return _derive(source, n_bands is None)
+        return _derive(source, Bands.checked(n_bands) if n_bands else self._bands)
 
     def cached(self, function: Callable[..., Result], *arguments: Any) -> Result:
         """Return ``function(self, *arguments)``, computed once per process.
@@ -226,14 +410,25 @@ class Scene:
         The function must be deterministic and its result must hold no scene.
         Arrays in the result are read-only.
         """
-        name = joblib.hash((self._lineage, function, arguments))
-        return self._token.remember(name, lambda: function(self, *arguments))
+        name = joblib.hash((function, arguments))
+        return self.remember(name, partial(function, self, *arguments))
+
+    def remember(
+        self, name: str, compute: Callable[[], Result], version: object = None
+    ) -> Result:
+        """Cache a result of this scene under a name, one version at a time.
+
+        :meta private:
+        """
+        return self._token.remember(self._lineage + name, compute, version)
 
     def __reduce__(self) -> tuple[Any, ...]:
         if self._root is not None:
             return _restore_derived, (self._source, self._bands, self._lineage)
-        parts = (self._source, self._bands, self._declared_mask, self.mask)
-        return _restore, (*parts, self.fingerprint)
+        parts = (self._source, self._bands, self._declared_mask, self._georeference)
+        # A file is scanned where it is read, which may be on another machine.
+        mask = self.mask if self._source.nbytes else None
+        return _restore, (parts, mask, self.fingerprint)
 
     def __deepcopy__(self, memo: object) -> Scene:
         return self
@@ -245,29 +440,28 @@ class Scene:
             facts.append(
                 f"{self.wavelengths.min():.0f}-{self.wavelengths.max():.0f} nm"
             )
+        if self._georeference is not None:
+            facts.append("georeferenced")
         return f"<Scene: {', '.join(facts)}>"
 
 
-def _derive(source: DerivedSource, keeps_bands: bool) -> Scene:
+def _derive(source: DerivedSource, bands: Bands) -> Scene:
     parent = source.parent
-    bands = parent._bands if keeps_bands else Bands.checked(source.shape[2])
     recipe = (parent._lineage, type(source), source.function, source.dtype.str)
     return _restore_derived(source, bands, joblib.hash(recipe))
 
 
 def _restore_derived(source: DerivedSource, bands: Bands, lineage: str) -> Scene:
-    scene = Scene.from_source(source, bands)
+    scene = Scene.from_source(source, bands, None, source.parent._georeference)
     scene._root = source.parent._root or source.parent
     scene._token = source.parent._token
     scene._lineage = lineage
     return scene
 
 
-def _restore(
-    source: Source, bands: Bands, declared: Array | None, mask: Array, fingerprint: str
-) -> Scene:
-    scene = Scene.from_source(source, bands, declared)
-    scene._mask = read_only(mask)
+def _restore(parts: tuple[Any, ...], mask: Array | None, fingerprint: str) -> Scene:
+    scene = Scene.from_source(*parts)
+    scene._mask = None if mask is None else read_only(mask)
     scene._fingerprint = fingerprint
     scene._token = Token.for_copy(fingerprint)
     return scene

@@ -1,17 +1,22 @@
 """Where a scene's values come from."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from skhsi._numerics.arrays import Array, float_type, read_only
 from skhsi._numerics.threads import run_blocks
+from skhsi.scene._nodata import is_measured, valid_pixels  # noqa: F401
 
 Window = tuple[slice, slice]
 
 STRIP_BYTES = 2**24
+MAX_PIXELS = 2**31 - 1
+MAX_BANDS = 2**16
 
 
 class Source(ABC):
@@ -28,9 +33,22 @@ class Source(ABC):
     def read(self, rows: slice, cols: slice) -> Array:
         """Return a window's values, which the caller must not write to."""
 
+    @abstractmethod
     def valid(self, rows: slice, cols: slice) -> Array:
         """Return which of a window's pixels hold a measurement."""
-        return np.asarray(np.isfinite(self.read(rows, cols)).all(axis=2))
+
+    @abstractmethod
+    def take(self, index: Array) -> Array:
+        """Return the spectra at some flat indices, as rows."""
+
+    def select_bands(self, kept: Array) -> "Source":
+        """Return a source of some bands, whose pixels are judged by those alone."""
+        raise NotImplementedError
+
+    @property
+    def whole_window(self) -> Window:
+        """The window that covers the image."""
+        return slice(0, self.shape[0]), slice(0, self.shape[1])
 
     @property
     def tile_shape(self) -> tuple[int, int]:
@@ -44,6 +62,16 @@ class Source(ABC):
         return False
 
     @property
+    def filter_side(self) -> int | None:
+        """The side of the smallest tiles that a filter makes these values in."""
+        return None
+
+    @property
+    def files(self) -> tuple[Path, ...]:
+        """The files that the values come from."""
+        return ()
+
+    @property
     def nbytes(self) -> int:
         """The size of the values that a pickle of this source carries."""
         return 0
@@ -51,43 +79,52 @@ class Source(ABC):
     def prepare(self, index: int) -> None:  # noqa: B027
         """Do, on all cores, the work that reads near a flat index will share."""
 
-    def take(self, index: Array) -> Array:
-        """Return the spectra at some flat indices, as rows."""
-        spectra = np.empty((len(index), self.shape[2]), self.dtype)
-        for members in self.group_by_tile(index):
-            rows, cols = np.divmod(index[members], self.shape[1])
-            top, left = int(rows.min()), int(cols.min())
-            window = self.read(slice(top, rows.max() + 1), slice(left, cols.max() + 1))
-            spectra[members] = window[rows - top, cols - left]
-        return spectra
-
     def group_by_tile(self, index: Array) -> list[Array]:
         """Return, for each tile that some flat indices touch, their positions."""
         height, width = self.tile_shape
         rows, cols = np.divmod(index, self.shape[1])
-        tiles = rows // height * self.shape[1] + cols // width
-        order = np.argsort(tiles, kind="stable")
-        groups = np.split(order, np.flatnonzero(np.diff(tiles[order])) + 1)
-        return groups if len(index) else []
+        return split_by(rows // height * self.shape[1] + cols // width)
 
-    def windows(self) -> Iterator[Window]:
-        """Yield the tiles, row by row."""
+    def tile_around(self, index: int) -> Window:
+        """Return the tile that holds a flat index."""
         n_rows, n_cols, _ = self.shape
         height, width = self.tile_shape
-        for top in range(0, n_rows, height):
-            rows = slice(top, min(top + height, n_rows))
-            for left in range(0, n_cols, width):
-                yield rows, slice(left, min(left + width, n_cols))
+        top, left = index // n_cols // height * height, index % n_cols // width * width
+        rows = slice(top, min(top + height, n_rows))
+        return rows, slice(left, min(left + width, n_cols))
+
+    def windows(self, within: Window | None = None) -> Iterator[Window]:
+        """Yield the tiles, or those that touch a window, row by row."""
+        rows, cols = within or self.whole_window
+        height, width = self.tile_shape
+        for top in range(rows.start // height * height, rows.stop, height):
+            for left in range(cols.start // width * width, cols.stop, width):
+                yield self.tile_around(top * self.shape[1] + left)
 
 
 class ArraySource(Source):
     """Values in memory, kept in their own type until they are read."""
 
-    def __init__(self, cube: Array, nodata: float | None = None) -> None:
+    def __init__(
+        self,
+        cube: Array,
+        nodata: float | None = None,
+        dtype: DTypeLike | None = None,
+        files: tuple[Path, ...] = (),
+    ) -> None:
         self.cube = read_only(cube)
         self.nodata = nodata
         self.shape = (cube.shape[0], cube.shape[1], cube.shape[2])
-        self.dtype = float_type(cube.dtype)
+        self.dtype = float_type(cube.dtype if dtype is None else dtype)
+        self._files = files
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # Through the constructor, since unpickling can make an array writable.
+        return ArraySource, (self.cube, self.nodata, self.dtype.str, self._files)
+
+    @property
+    def files(self) -> tuple[Path, ...]:
+        return self._files
 
     @property
     def nbytes(self) -> int:
@@ -97,10 +134,48 @@ class ArraySource(Source):
         return np.ascontiguousarray(self.cube[rows, cols], self.dtype)
 
     def valid(self, rows: slice, cols: slice) -> Array:
-        return valid_pixels(self.cube[rows, cols], self.nodata)
+        return valid_pixels([self.cube[rows, cols]], self.nodata)
 
     def take(self, index: Array) -> Array:
         return np.ascontiguousarray(take_pixels(self.cube, index), self.dtype)
+
+    def select_bands(self, kept: Array) -> Source:
+        cube = self.cube.take(kept, axis=2)
+        return ArraySource(cube, self.nodata, self.dtype, self._files)
+
+
+def check_size(shape: Sequence[int], subject: object) -> None:
+    """Refuse an image beyond the stated limits, before anything is allocated."""
+    if not 0 < shape[0] * shape[1] <= MAX_PIXELS or not 0 < shape[2] <= MAX_BANDS:
+        raise ValueError(
+            f"{subject} is {' x '.join(map(str, shape))}. A scene has 1 to "
+            f"{MAX_PIXELS:,} pixels and 1 to {MAX_BANDS:,} bands."
+        )
+
+
+def split_by(keys: Array) -> list[Array]:
+    """Return the positions of each distinct key, in order."""
+    order = np.argsort(keys, kind="stable")
+    groups = np.split(order, np.flatnonzero(np.diff(keys[order])) + 1)
+    return groups if len(keys) else []
+
+
+def shift(span: slice, step: int) -> slice:
+    """Move a slice along its axis."""
+    return slice(span.start + step, span.stop + step)
+
+
+def overlap(
+    window: Window, start: Sequence[int], shape: Sequence[int]
+) -> tuple[Window, Window]:
+    """Return what a window shares with an image at ``start``, in each one's frame."""
+    here, there = [], []
+    for span, first, size in zip(window, start, shape, strict=False):
+        low = max(span.start, first)
+        shared = slice(low, max(low, min(span.stop, first + size)))
+        here.append(shift(shared, -span.start))
+        there.append(shift(shared, -first))
+    return (here[0], here[1]), (there[0], there[1])
 
 
 def take_pixels(cube: Array, index: Array) -> Array:
@@ -111,40 +186,6 @@ def take_pixels(cube: Array, index: Array) -> Array:
     if len(index) and (np.diff(index) == 1).all():
         return table[index[0] : index[-1] + 1]
     return table.take(index, axis=0)
-
-
-def is_measured(raw: Array, nodata: float | None) -> Array:
-    """Return which raw values are finite and differ from the fill value."""
-    measured = np.isfinite(raw)
-    if nodata is not None:
-        # A fill value is often printed with fewer digits than float64 would need.
-        with np.errstate(over="ignore"):
-            fill = raw.dtype.type(nodata) if raw.dtype.kind == "f" else nodata
-        measured &= raw != fill
-    return measured
-
-
-def valid_pixels(raw: Array, nodata: float | None) -> Array:
-    """Return which pixels of a raw cube have a measurement in every band.
-
-    Dark pixels really measure 0 in some bands, so a fill value of 0 masks a pixel
-    only if all its bands hold it.
-    """
-    if nodata == 0:
-        return valid_pixels(raw, None) & raw.any(axis=-1)
-    if nodata is None and raw.dtype.kind != "f":
-        return np.ones(raw.shape[:-1], bool)
-    return np.asarray(is_measured(raw, nodata).all(axis=-1))
-
-
-def live_bands(cube: Array, nodata: float | None) -> Array:
-    """Return which bands of a raw cube hold at least one measurement."""
-    alive = np.zeros(cube.shape[2], bool)
-    for row in cube:
-        alive[~alive] = is_measured(row[:, ~alive], nodata).any(axis=0)
-        if alive.all():
-            break
-    return alive
 
 
 def private_copy(cube: Array) -> Array:

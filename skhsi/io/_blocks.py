@@ -1,0 +1,203 @@
+"""A model's work on a scene, cut into windows that can run anywhere."""
+
+from collections.abc import Generator, Iterator
+from itertools import islice
+from typing import Any
+
+import numpy as np
+
+from skhsi._numerics.arrays import Array, float_type
+from skhsi.scene import Pixels, Scene, _derived
+from skhsi.scene._extras import import_extra
+from skhsi.scene._sources import Window
+
+# The most input that a model is given at once, and the most output in one window.
+BATCH_BYTES = 2**26
+N_TRIAL_PIXELS = 16
+
+# A window's mask, and its (rows, cols, outputs) values.
+Block = tuple[Array, Array]
+
+
+class BlockJob:
+    """Tries a model on a few pixels, to learn what it needs and what it returns."""
+
+    def __init__(self, model: Any, method: str | None, scene: Scene) -> None:
+        self.model = model
+        self.method = method or _default_method(model)
+        if not hasattr(model, self.method):
+            raise ValueError(f"{type(model).__name__} has no method {self.method!r}.")
+        self.scene = scene
+        self.needs_array = False
+        trial = _first_pixels(scene)
+        with _derived.recording_tile_sides() as sides:
+            try:
+                values = self._call(trial)
+            except (AttributeError, TypeError):
+                self.needs_array = True  # It uses more of an array than Pixels offers.
+                values = self._call(trial)
+        self.tile_side = max(sides, default=None)
+        self.n_outputs = values.shape[1]
+        self.classes = self._classes_to_number(values)
+        self.class_names = dict(enumerate(map(str, self.classes), start=1))
+        self.dtype = np.dtype(np.int64)
+        if values.dtype.kind == "f" and not len(self._predicted_classes):
+            self.dtype = float_type(values.dtype)
+
+    @property
+    def _predicted_classes(self) -> Array:
+        is_labelling = self.method == "predict" and self.n_outputs == 1
+        return np.asarray(getattr(self.model, "classes_", []) if is_labelling else [])
+
+    def _classes_to_number(self, values: Array) -> list[Any]:
+        classes = self._predicted_classes
+        if values.dtype.kind in "biuf":
+            return []
+        if not len(classes):
+            raise ValueError(
+                f"{self.method} returned {values.dtype}. A map needs numbers, or the "
+                "predictions of a classifier with classes_."
+            )
+        return classes.tolist()
+
+    def band_names(self) -> list[str] | None:
+        """Return the names that the model gives its outputs, if it gives any."""
+        names: Any
+        if self.method == "transform":
+            names = getattr(_last_step(self.model), "get_feature_names_out", list)()
+        elif self.method == "predict":
+            names = ["class"] if len(self._predicted_classes) else []
+        else:
+            names = getattr(self.model, "classes_", [])
+        return list(map(str, names)) if len(names) == self.n_outputs else None
+
+    def windows(self) -> Iterator[Window]:
+        """Yield windows that cover the scene, each of whole tiles of any filter."""
+        source = self.scene.source
+        if self.tile_side:
+            yield from _squares(source.whole_window, self.tile_side)
+        elif source.is_tiled:
+            yield from source.windows()
+        else:
+            height = max(1, self._batch_length // source.shape[1])
+            for top in range(0, source.shape[0], height):
+                rows = slice(top, min(top + height, source.shape[0]))
+                yield rows, source.whole_window[1]
+
+    def run(self, window: Window) -> Block:
+        """Apply the model to the valid pixels of a window."""
+        mask = self.scene.valid(*window)
+        values = np.zeros((mask.size, self.n_outputs), self.dtype)
+        local = np.flatnonzero(mask)
+        down, across = np.divmod(local, mask.shape[1])
+        if self.tile_side:
+            order = _nested_order(down, across, _derived.MIN_TILE_SIDE)
+            local, down, across = local[order], down[order], across[order]
+        index = (
+            (down + window[0].start) * self.scene.shape[1] + across + window[1].start
+        )
+        for start in range(0, len(index), self._batch_length):
+            batch = slice(start, start + self._batch_length)
+            values[local[batch]] = self._numbers(Pixels(self.scene, index[batch]))
+        return mask, values.reshape(*mask.shape, -1)
+
+    def run_here(self) -> Generator[tuple[Window, Block]]:
+        """Yield each window with its result, computed in this process."""
+        if self.tile_side:
+            self.scene.mask  # noqa: B018  (one scan serves all the overlapping tiles)
+        for window in self.windows():
+            yield window, self.run(window)
+
+    @property
+    def _batch_length(self) -> int:
+        pixel_bytes = self.scene.shape[2] * self.scene.dtype.itemsize
+        return max(1, BATCH_BYTES // max(pixel_bytes, 8 * self.n_outputs, 256))
+
+    def _call(self, pixels: Pixels) -> Array:
+        method = getattr(self.model, self.method)
+        result = method(np.array(pixels) if self.needs_array else pixels)
+        values = np.asarray(result.toarray() if hasattr(result, "toarray") else result)
+        if values.ndim not in (1, 2) or len(values) != len(pixels):
+            raise ValueError(
+                f"{self.method} returned shape {values.shape} for {len(pixels)} "
+                "pixels, not one number or vector for each."
+            )
+        return values.reshape(len(pixels), -1)
+
+    def _numbers(self, pixels: Pixels) -> Array:
+        values = self._call(pixels)
+        if not self.classes:
+            return values
+        # Whatever is no class, such as a rejected pixel's label, becomes 0.
+        numbers = np.zeros(values.shape, self.dtype)
+        for number, name in enumerate(self.classes, start=1):
+            numbers[values == name] = number
+        return numbers
+
+
+def run_on_dask(job: BlockJob, client: Any) -> Generator[tuple[Window, Block]]:
+    """Yield each window with its result, as a cluster's workers finish them."""
+    distributed = import_extra("distributed", "dask")
+    # As a task's result, the job is made again if its worker dies. Scattered data
+    # would be lost.
+    shared = client.submit(_identity, job, pure=False)
+    windows = job.windows()
+    running: dict[Any, Window] = {}
+    finished = distributed.as_completed(loop=client.loop)
+    try:
+        while True:
+            # Few results wait at a time, however slowly they are written.
+            room = 2 * max(1, sum(client.nthreads().values())) - len(running)
+            for window in islice(windows, max(room, 0)):
+                future = client.submit(BlockJob.run, shared, window, pure=False)
+                running[future] = window
+                finished.add(future)
+            if not running:
+                return
+            future = next(finished)
+            yield running.pop(future), future.result()
+    finally:
+        client.cancel([shared, *running])
+
+
+def _identity(job: BlockJob) -> BlockJob:
+    return job
+
+
+def _default_method(model: Any) -> str:
+    methods = ("predict", "transform", "__call__")
+    return next((name for name in methods if hasattr(model, name)), methods[0])
+
+
+def _last_step(model: Any) -> Any:
+    if hasattr(model, "best_estimator_"):
+        return _last_step(model.best_estimator_)
+    return _last_step(model.steps[-1][1]) if hasattr(model, "steps") else model
+
+
+def _first_pixels(scene: Scene) -> Pixels:
+    for rows, cols in scene.source.windows():
+        down, across = np.nonzero(scene.valid(rows, cols))
+        index = (down + rows.start) * scene.shape[1] + across + cols.start
+        if len(index):
+            return Pixels(scene, index[:N_TRIAL_PIXELS])
+    raise ValueError(f"{scene!r} has no valid pixel.")
+
+
+def _squares(window: Window, side: int) -> Iterator[Window]:
+    n_rows, n_cols = window[0].stop, window[1].stop
+    for top in range(0, n_rows, side):
+        for left in range(0, n_cols, side):
+            yield (
+                slice(top, min(top + side, n_rows)),
+                slice(left, min(left + side, n_cols)),
+            )
+
+
+def _nested_order(rows: Array, cols: Array, side: int) -> Array:
+    """Sort pixels in Z-order, which finishes a tile of any size before the next."""
+    rows, cols = rows // side, cols // side
+    code = np.zeros(len(rows), np.int64)
+    for bit in range(int((rows | cols).max(initial=0)).bit_length()):
+        code |= ((rows >> bit & 1) << 1 | cols >> bit & 1) << 2 * bit
+    return np.argsort(code, kind="stable")

@@ -1,0 +1,44 @@
+"""An array of labels that knows its legend."""
+
+from typing import Any
+
+import numpy as np
+
+from skhsi._numerics.arrays import Array
+from skhsi.io._raster import Color
+
+
+class LabelMap(np.ndarray):
+    """A ``(rows, cols)`` integer array in which 0 means unlabelled.
+
+    Slices and copies keep the legend. Arithmetic gives plain arrays.
+
+    Attributes
+    ----------
+    class_names : dict of int to str
+        The names that the file gives to classes.
+    colors : dict of int to (red, green, blue)
+        The colours that it gives them, from 0 to 255.
+    """
+
+    class_names: dict[int, str]
+    colors: dict[int, Color]
+
+    def __new__(
+        cls, labels: Array, class_names: dict[int, str], colors: dict[int, Color]
+    ) -> "LabelMap":
+        view = labels.view(cls)
+        view.class_names, view.colors = class_names, colors
+        return view
+
+    def __array_finalize__(self, original: object) -> None:
+        self.class_names = getattr(original, "class_names", {})
+        self.colors = getattr(original, "colors", {})
+
+    def __array_wrap__(
+        self, array: Any, context: Any = None, scalar: Any = None
+    ) -> Any:
+        return array[()] if array.ndim == 0 else array
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return LabelMap, (np.asarray(self), self.class_names, self.colors)

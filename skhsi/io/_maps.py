@@ -1,0 +1,157 @@
+"""Writing results as images that a GIS reads."""
+
+from collections.abc import Mapping, Sequence
+from math import prod
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from skhsi._numerics.arrays import Array
+from skhsi.io._atomic import atomic_outputs, check_free_space
+from skhsi.io._envi import write_envi
+from skhsi.io._envi_data import DATA_SUFFIXES
+from skhsi.io._formats import TIFF_SUFFIXES
+from skhsi.io._geotiff import sidecar_of, write_geotiff
+from skhsi.io._label_map import LabelMap
+from skhsi.io._map import Map, by_class_value, checked_color
+from skhsi.io._raster import Color
+from skhsi.scene import Scene
+from skhsi.scene._labels import is_labelled
+
+ByClass = Mapping[Any, Any] | Sequence[Any] | None
+
+
+def write_map(
+    path: str | PathLike[str],
+    image: ArrayLike,
+    like: Scene | None = None,
+    *,
+    band_names: Sequence[str] | None = None,
+    class_names: ByClass = None,
+    colors: ByClass = None,
+    overwrite: bool = False,
+) -> Path:
+    """Write abundances, residuals, probabilities or classes as GeoTIFF or ENVI.
+
+    The map appears whole or not at all. Its no-data value is NaN for floats. For
+    classes it is 0 or, if a valid pixel is 0, the largest value of the type.
+
+    Parameters
+    ----------
+    path : path-like
+        ``.tif`` gives GeoTIFF. ``.img``, ``.dat``, ``.bsq``, ``.bil``, ``.bip`` and
+        ``.hdr`` give ENVI.
+    image : array-like of shape (rows, cols) or (rows, cols, bands)
+        As :meth:`~skhsi.Pixels.to_image` returns it. A single band of integers is a
+        class map. So is text, whose classes are numbered from 1 in sorted order.
+    like : Scene, optional
+        The scene that the map was made from. It gives the georeferencing and the
+        mask, and its files are never replaced.
+    band_names : sequence of str, optional
+        One for each band.
+    class_names, colors : dict or sequence, optional
+        By class value, or in order for the classes 1, 2, ... A colour is
+        ``"#rrggbb"`` or ``(red, green, blue)``.
+    overwrite : bool, default=False
+        Whether to replace an existing map.
+
+    Returns
+    -------
+    Path
+        The file that holds the values.
+
+    Examples
+    --------
+    >>> from skhsi.io import read_labels, write_map
+    >>> path = getfixture("tmp_path") / "cover.tif"
+    >>> labels = read_labels(write_map(path, [["soil", "crop"], ["", "crop"]]))
+    >>> labels.tolist(), labels.class_names
+    ([[2, 1], [0, 1]], {1: 'crop', 2: 'soil'})
+    """
+    values = np.asarray(image)
+    if values.ndim not in (2, 3) or not values.size:
+        raise ValueError(
+            f"A map is (rows, cols) or (rows, cols, bands); got shape {values.shape}. "
+            "pixels.to_image(values) puts rows back in their places."
+        )
+    if like is not None and values.shape[:2] != like.shape[:2]:
+        raise ValueError(
+            f"The map has shape {values.shape}, but the scene is {like.shape[:2]}."
+        )
+    values = np.atleast_3d(values)
+    valid = np.ones(values.shape[:2], bool) if like is None else like.mask
+    if np.ma.is_masked(image):
+        valid = valid & ~np.atleast_3d(np.ma.getmaskarray(np.asanyarray(image))).any(
+            axis=2
+        )
+    own_names: dict[int, str] = {}
+    own_colors: dict[int, Color] = {}
+    if values.dtype.kind in "USO":
+        valid = valid & is_labelled(values).all(axis=2)
+        values, own_names = _number_classes(values, valid)
+    elif isinstance(image, LabelMap):
+        valid = valid & (values[..., 0] != 0)
+        own_names, own_colors = image.class_names, image.colors
+    elif values.dtype.kind not in "biuf":
+        raise ValueError(f"A map holds real numbers or text; got {values.dtype}.")
+    names, palette = legend(class_names, colors, own_names)
+    result = Map(values, valid, like, band_names, names, own_colors | palette)
+    return publish(Path(path), result, () if like is None else like.files, overwrite)
+
+
+def legend(
+    class_names: ByClass, colors: ByClass, own_names: dict[int, str]
+) -> tuple[dict[int, str], dict[int, Color]]:
+    """Return the names and colours by class value. Colours may be given by name."""
+    names = own_names | by_class_value(class_names)
+    if isinstance(colors, Mapping):
+        values = {name: value for value, name in names.items()}
+        unknown = [key for key in colors if isinstance(key, str) and key not in values]
+        if unknown:
+            raise ValueError(f"colors names {unknown[0]!r}, which is not a class.")
+        colors = {values.get(key, key): color for key, color in colors.items()}
+    return names, {v: checked_color(c) for v, c in by_class_value(colors).items()}
+
+
+def map_files(path: str | PathLike[str]) -> list[Path]:
+    """Return every file that belongs to a map, with the one for its values first.
+
+    Sidecars count, since those of an earlier map would misdescribe a new one.
+    """
+    path = Path(path)
+    suffix = path.suffix.lower()
+    if suffix == ".hdr":
+        is_doubled = Path(path.stem).suffix.lower() in DATA_SUFFIXES[1:]
+        data = path.with_suffix("" if is_doubled else ".img")
+        headers = [path, data.with_name(f"{data.name}.hdr")]
+    elif suffix in DATA_SUFFIXES and suffix != ".sli":
+        data = path
+        headers = [path.with_suffix(".hdr"), path.with_name(f"{path.name}.hdr")]
+    elif suffix in TIFF_SUFFIXES:
+        data, headers = path, []
+    else:
+        raise ValueError(f"Cannot write {path}: use .tif for GeoTIFF or .img for ENVI.")
+    extras = [data.with_name(data.name + ending) for ending in (".ovr", ".msk")]
+    return list(dict.fromkeys([data, *headers, sidecar_of(data), *extras]))
+
+
+def publish(path: Path, image: Map, inputs: Sequence[Path], overwrite: bool) -> Path:
+    """Write a map atomically, and return the file that holds its values."""
+    files = map_files(path)
+    with atomic_outputs(files, overwrite=overwrite, inputs=inputs) as drafts:
+        check_free_space(files[0], prod(image.shape) * image.dtype.itemsize)
+        if path.suffix.lower() in TIFF_SUFFIXES:
+            write_geotiff(drafts[0], image)
+        else:
+            write_envi(drafts[0], drafts[1], image)
+    return files[0]
+
+
+def _number_classes(text: Array, valid: Array) -> tuple[Array, dict[int, str]]:
+    classes, codes = np.unique(text[valid].astype(str), return_inverse=True)
+    numbers = np.zeros(text.shape, np.int32)
+    numbers[valid] = codes.reshape(-1, text.shape[2]) + 1
+    return numbers, by_class_value(classes.tolist())
