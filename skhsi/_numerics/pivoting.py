@@ -129,13 +129,14 @@ def _solve_free(
             for k in range(j):
                 entry -= work[i, k] * work[j, k]
             work[i, j] = entry * work[j, j]
-        pivot, u, v = gram[member, member] + ridge, work[target, member], 1.0
+        # A ridge at the level of rounding keeps collinear endmembers solvable.
+        least = max(ROUNDING * gram[member, member], 1e-100)
+        pivot, u, v = gram[member, member] + ridge + least, work[target, member], 1.0
         for k in range(i):
             pivot -= work[i, k] * work[i, k]
             u -= work[i, k] * work[rhs, k]
             v -= work[i, k] * work[ones, k]
-        # The floor acts as a tiny ridge on a variable that the others span.
-        inverse = 1 / np.sqrt(max(pivot, ROUNDING * gram[member, member], 1e-100))
+        inverse = 1 / np.sqrt(max(pivot, least))
         work[i, i], work[rhs, i], work[ones, i] = inverse, u * inverse, v * inverse
         cross += work[rhs, i] * work[ones, i]
         square += work[ones, i] * work[ones, i]

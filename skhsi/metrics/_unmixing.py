@@ -142,7 +142,9 @@ def _differences(expected: ArrayLike, found: ArrayLike) -> Array:
         raise ValueError(f"The shapes {expected.shape} and {found.shape} differ.")
     errors = np.subtract(expected, found, dtype=np.float64)
     errors = errors.reshape(-1, errors.shape[-1])
+    missing = np.isnan(errors)
+    errors = errors[:, ~missing.all(axis=0)]  # Such as bands that a library lacks.
     errors = errors[~np.isnan(errors).any(axis=1)]
-    if not len(errors):
+    if not errors.size:
         raise ValueError("No pixel is valid in both arrays.")
     return errors

@@ -1,0 +1,43 @@
+"""Every public estimator, found automatically, and how to set each one up."""
+
+import inspect
+
+import numpy as np
+from sklearn.base import BaseEstimator
+from sklearn.decomposition import PCA
+
+from skhsi import classification, preprocessing, unmixing
+
+ESTIMATORS = [
+    member
+    for package in (preprocessing, unmixing, classification)
+    for _, member in inspect.getmembers(package, inspect.isclass)
+    if issubclass(member, BaseEstimator)
+]
+
+
+def parameters(cls):
+    return inspect.signature(cls).parameters
+
+
+def build(cls, endmembers=None, **settings):
+    """Make a seeded estimator, with those of the settings that it takes."""
+    settings = {
+        "endmembers": endmembers,
+        "random_state": 0,
+        **({"estimator": PCA(1)} if cls.__name__ == "SceneTransformer" else {}),
+        **settings,
+    }
+    return cls(**{k: v for k, v in settings.items() if k in parameters(cls)})
+
+
+def is_spatial(cls):
+    """Whether it refuses a plain array and asks for a scene."""
+    X = np.random.default_rng(0).uniform(size=(12, 4))
+    try:
+        build(cls, X[:2]).fit(X, np.arange(12) % 2)
+    except ValueError as error:
+        if "Scene(cube).pixels()" in str(error):
+            return True
+        raise
+    return False

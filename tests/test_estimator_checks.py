@@ -1,0 +1,90 @@
+"""scikit-learn's own checks, on every estimator.
+
+The checks pass plain arrays of their own choosing. Adapters turn those into scenes for
+the spatial estimators, and make endmembers of the right width for those that need them.
+"""
+
+import numpy as np
+import pytest
+from sklearn.utils import check_array
+from sklearn.utils.estimator_checks import parametrize_with_checks
+from sklearn.utils.metaestimators import available_if
+
+from skhsi import Pixels, Scene
+from skhsi.classification import NearestPixelClassifier
+from tests.estimators import ESTIMATORS, build, is_spatial, parameters
+
+# The checks shuffle and subset rows, so each pixel is alone in its window.
+GAP = 16
+METHODS = [
+    "fit",
+    "transform",
+    "fit_transform",
+    "predict",
+    "predict_proba",
+    "decision_function",
+]
+
+
+def as_pixels(X):
+    if isinstance(X, Pixels):
+        return X
+    X = check_array(X, dtype=["f8", "f4"])
+    cube = np.full((len(X) * GAP, 1, X.shape[1]), np.nan, X.dtype)
+    cube[::GAP, 0] = X
+    return Scene(cube).pixels()
+
+
+def as_positions(X):
+    """Place rows in one fixed image, by their first and last values."""
+    X = check_array(X, dtype="f8")
+    row, col = (32 + 20 * np.arctan(X[:, [0, -1]])).astype(int).T
+    return Scene(np.ones((64, 64, X.shape[1]))).pixels()[row * 64 + col]
+
+
+def on_scenes(cls, name):
+    # That classifier refuses any scene but the one on which it was fitted.
+    wrap = as_positions if cls is NearestPixelClassifier else as_pixels
+
+    def method(self, X, *args, **kwargs):
+        result = getattr(cls, name)(self, wrap(X), *args, **kwargs)
+        is_outermost = isinstance(result, Pixels) and not isinstance(X, Pixels)
+        return np.array(result) if is_outermost else result
+
+    def with_labels(self, X, y=None):
+        return method(self, X, y)
+
+    method.__name__ = with_labels.__name__ = name
+    if name.startswith("fit"):
+        return with_labels
+    return available_if(lambda self: hasattr(super(type(self), self), name))(method)
+
+
+def with_fitting_endmembers(cls):
+    def fit(self, X, y=None):
+        spectra = check_array(X, ensure_all_finite=False, dtype="numeric")
+        self.endmembers = np.nan_to_num(spectra[[0, -1]].astype(float))
+        try:
+            return cls.fit(self, X, y)
+        finally:
+            self.endmembers = None
+
+    return fit
+
+
+def adapted(cls):
+    if "endmembers" in parameters(cls):
+        methods = {"fit": with_fitting_endmembers(cls)}
+    elif is_spatial(cls):
+        methods = {name: on_scenes(cls, name) for name in METHODS if hasattr(cls, name)}
+    else:
+        return cls
+    subclass = type(cls.__name__, (cls,), {**methods, "__module__": __name__})
+    globals()[cls.__name__] = subclass  # Lets pickle find it.
+    return subclass
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+@parametrize_with_checks([build(adapted(cls)) for cls in ESTIMATORS])
+def test_scikit_learn_check(estimator, check):
+    check(estimator)
