@@ -1,7 +1,7 @@
 """Endmembers that the user supplies."""
 
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from copy import copy
 from typing import Any
 
@@ -12,7 +12,7 @@ from skhsi._numerics.arrays import Array
 from skhsi.scene import Pixels
 from skhsi.scene._known_spectra import Library, check_pairing, complete_bands
 from skhsi.scene._rows import Rows, reduce_rows
-from skhsi.scene._validation import check_spectra
+from skhsi.scene._validation import check_number, check_spectra
 from skhsi.unmixing._base import Unmixer
 
 N_PROBED_ROWS = 64
@@ -120,8 +120,8 @@ class SelectingUnmixer(KnownUnmixer):
         used = self.used_bands_
         return spectra if used.all() else spectra.compress(used, axis=1)
 
-    def _misfit(self, block: Array) -> tuple[Array, Array]:
-        """Return each row's mean squared error, and how many spectra it uses."""
+    def _misfit_function(self) -> Callable[[Array], tuple[Array, Array]]:
+        """Return the map from rows to their mean squared errors and spectra used."""
         raise NotImplementedError
 
     def score(self, X: Any, y: Any = None) -> float:
@@ -143,15 +143,21 @@ class SelectingUnmixer(KnownUnmixer):
         """
         rows = check_spectra(self, X, reset=False)
         self._check_units(rows, may_be_dark=True)
-        n_bands = self.used_bands_.sum()
+        n_bands, misfit = self.used_bands_.sum(), self._misfit_function()
 
         def total(block: Array) -> float:
-            errors, n_spectra = self._misfit(block)
+            errors, n_spectra = misfit(block)
             return float(
                 np.sum(errors * (n_bands / (n_bands - n_spectra).clip(1)) ** 2)
             )
 
         return -float(np.sqrt(reduce_rows(total, rows) / len(rows)))
+
+
+def auto_or_number(value: Any, name: str, auto: float) -> float:
+    """Validate a parameter that is "auto" or a number that is not negative."""
+    is_auto = isinstance(value, str) and value == "auto"
+    return float(auto) if is_auto else check_number(value, name)
 
 
 def distinct_names(names: Collection[str]) -> Array:

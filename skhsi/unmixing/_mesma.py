@@ -9,10 +9,11 @@ from skhsi._numerics.arrays import Array
 from skhsi._numerics.mesma import ModelSearch
 from skhsi.scene._known_spectra import Library
 from skhsi.scene._rows import Rows, map_rows
-from skhsi.scene._validation import check_count, check_number, check_spectra
+from skhsi.scene._validation import check_count, check_spectra
 from skhsi.unmixing._known import (
     MAX_REFLECTANCE,
     SelectingUnmixer,
+    auto_or_number,
     check_endmembers,
     distinct_names,
 )
@@ -130,8 +131,12 @@ class MESMA(SelectingUnmixer):
         full = _full_reflectance(self._range[1])
         self.max_rmse_ = np.inf
         if self.max_rmse is not None:
-            self.max_rmse_ = _limit(self.max_rmse, "max_rmse", DEFAULT_MAX_RMSE * full)
-        self.min_gain_ = _limit(self.min_gain, "min_gain", DEFAULT_MIN_GAIN * full)
+            self.max_rmse_ = auto_or_number(
+                self.max_rmse, "max_rmse", DEFAULT_MAX_RMSE * full
+            )
+        self.min_gain_ = auto_or_number(
+            self.min_gain, "min_gain", DEFAULT_MIN_GAIN * full
+        )
         self._search = ModelSearch(
             self._used(self.spectra_),
             codes,
@@ -175,6 +180,9 @@ class MESMA(SelectingUnmixer):
     def _abundance_function(self) -> Callable[[Array], Array]:
         return lambda block: self._search(self._used(block))[0]
 
+    def _misfit_function(self) -> Callable[[Array], tuple[Array, Array]]:
+        return self._misfit
+
     def _misfit(self, block: Array) -> tuple[Array, Array]:
         spectra = self._used(block)
         _, models, rmse = self._search(spectra)
@@ -196,10 +204,6 @@ class MESMA(SelectingUnmixer):
 def _full_reflectance(peak: float) -> float:
     """Return the power of 100 that stands for a reflectance of one."""
     return 100 ** np.ceil(np.log10(peak / MAX_REFLECTANCE) / 2) if peak > 0 else 1.0
-
-
-def _limit(value: float | str, name: str, auto: float) -> float:
-    return float(auto) if value == "auto" else check_number(value, name)
 
 
 def _range(limits: Any, name: str) -> tuple[float, float]:
