@@ -1,6 +1,7 @@
 """Reading scenes, labels and libraries, and writing maps."""
 
 from skhsi.io._apply import apply_to_file
+from skhsi.io._dask import dask_backend
 from skhsi.io._label_map import LabelMap
 from skhsi.io._labels import read_labels
 from skhsi.io._library import read_library, write_library
@@ -10,6 +11,7 @@ from skhsi.io._scenes import read_scene
 __all__ = [
     "LabelMap",
     "apply_to_file",
+    "dask_backend",
     "read_labels",
     "read_library",
     "read_scene",

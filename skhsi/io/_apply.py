@@ -12,7 +12,8 @@ import numpy as np
 
 from skhsi._numerics.arrays import Array
 from skhsi.io._atomic import check_free_space, check_outputs, naming_failures
-from skhsi.io._blocks import BlockJob, run_on_dask
+from skhsi.io._blocks import BlockJob
+from skhsi.io._dask import run_on_dask
 from skhsi.io._map import Map
 from skhsi.io._maps import ByClass, legend, map_files, publish
 from skhsi.io._scenes import read_scene

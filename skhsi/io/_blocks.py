@@ -1,18 +1,18 @@
 """A model's work on a scene, cut into windows that can run anywhere."""
 
 from collections.abc import Generator, Iterator
-from itertools import islice
 from typing import Any
 
 import numpy as np
 
 from skhsi._numerics.arrays import Array, float_type
 from skhsi.scene import Pixels, Scene, _derived
-from skhsi.scene._extras import import_extra
 from skhsi.scene._sources import Window
 
 # The most input that a model is given at once, and the most output in one window.
 BATCH_BYTES = 2**26
+# What a pixel costs in positions while its window is at work.
+INDEX_BYTES = 48
 N_TRIAL_PIXELS = 16
 
 # A window's mask, and its (rows, cols, outputs) values.
@@ -72,10 +72,14 @@ class BlockJob:
         return list(map(str, names)) if len(names) == self.n_outputs else None
 
     def windows(self) -> Iterator[Window]:
-        """Yield windows that cover the scene, each of whole tiles of any filter."""
+        """Yield windows that cover the scene, in an order that suits its tiles."""
         source = self.scene.source
         if self.tile_side:
-            yield from _squares(source.whole_window, self.tile_side)
+            side = self.tile_side
+            pixel_bytes = self.n_outputs * self.dtype.itemsize + INDEX_BYTES
+            while side > _derived.MIN_TILE_SIDE and side**2 * pixel_bytes > BATCH_BYTES:
+                side //= 2
+            yield from _squares(source.shape, side)
         elif source.is_tiled:
             yield from source.windows()
         else:
@@ -111,7 +115,9 @@ class BlockJob:
     @property
     def _batch_length(self) -> int:
         pixel_bytes = self.scene.shape[2] * self.scene.dtype.itemsize
-        return max(1, BATCH_BYTES // max(pixel_bytes, 8 * self.n_outputs, 256))
+        return max(
+            1, BATCH_BYTES // max(pixel_bytes, 8 * self.n_outputs, 4 * INDEX_BYTES)
+        )
 
     def _call(self, pixels: Pixels) -> Array:
         method = getattr(self.model, self.method)
@@ -135,35 +141,6 @@ class BlockJob:
         return numbers
 
 
-def run_on_dask(job: BlockJob, client: Any) -> Generator[tuple[Window, Block]]:
-    """Yield each window with its result, as a cluster's workers finish them."""
-    distributed = import_extra("distributed", "dask")
-    # As a task's result, the job is made again if its worker dies. Scattered data
-    # would be lost.
-    shared = client.submit(_identity, job, pure=False)
-    windows = job.windows()
-    running: dict[Any, Window] = {}
-    finished = distributed.as_completed(loop=client.loop)
-    try:
-        while True:
-            # Few results wait at a time, however slowly they are written.
-            room = 2 * max(1, sum(client.nthreads().values())) - len(running)
-            for window in islice(windows, max(room, 0)):
-                future = client.submit(BlockJob.run, shared, window, pure=False)
-                running[future] = window
-                finished.add(future)
-            if not running:
-                return
-            future = next(finished)
-            yield running.pop(future), future.result()
-    finally:
-        client.cancel([shared, *running])
-
-
-def _identity(job: BlockJob) -> BlockJob:
-    return job
-
-
 def _default_method(model: Any) -> str:
     methods = ("predict", "transform", "__call__")
     return next((name for name in methods if hasattr(model, name)), methods[0])
@@ -184,14 +161,12 @@ def _first_pixels(scene: Scene) -> Pixels:
     raise ValueError(f"{scene!r} has no valid pixel.")
 
 
-def _squares(window: Window, side: int) -> Iterator[Window]:
-    n_rows, n_cols = window[0].stop, window[1].stop
-    for top in range(0, n_rows, side):
-        for left in range(0, n_cols, side):
-            yield (
-                slice(top, min(top + side, n_rows)),
-                slice(left, min(left + side, n_cols)),
-            )
+def _squares(shape: tuple[int, ...], side: int) -> Iterator[Window]:
+    n_rows, n_cols = shape[:2]
+    corners = np.mgrid[:n_rows:side, :n_cols:side].reshape(2, -1)
+    for top, left in corners.T[_nested_order(corners[0], corners[1], side)].tolist():
+        bottom, right = min(top + side, n_rows), min(left + side, n_cols)
+        yield slice(top, bottom), slice(left, right)
 
 
 def _nested_order(rows: Array, cols: Array, side: int) -> Array:

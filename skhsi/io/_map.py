@@ -69,12 +69,14 @@ class Map:
         # The type's largest value is kept free, to serve as the fill.
         fitting = (
             np.dtype(name)
-            for name in ("u1", "u2", "i2", "i4", "i8")
+            for name in ("u1", "u2", "i2", "i4")
             if np.iinfo(name).min <= low and high < np.iinfo(name).max
         )
-        self.dtype = next(fitting, np.dtype("u8"))
-        is_zero_free = is_class_map and 0 not in present and 0 not in names
-        self.nodata = 0 if is_zero_free else np.iinfo(self.dtype).max
+        self.dtype = next(fitting, np.dtype("f8"))
+        if is_class_map and 0 not in present and 0 not in names:
+            self.nodata = 0
+        elif self.dtype.kind != "f":
+            self.nodata = np.iinfo(self.dtype).max
         if is_class_map:
             self.class_names = {v: _one_line(name) for v, name in names.items()}
             self.colors = {0: (0, 0, 0)} | {

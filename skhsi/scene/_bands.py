@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from skhsi._numerics.arrays import Array, read_only
+from skhsi._numerics.arrays import Array
 
 # Headers round their band centres; two sensors differ by far more.
 WAVELENGTH_TOLERANCE_NM = 0.1
@@ -22,6 +23,14 @@ class Bands:
     fwhm: Array | None = None
     names: Array | None = None
 
+    def __post_init__(self) -> None:
+        for values in (self.indices, self.wavelengths, self.fwhm, self.names):
+            if values is not None:
+                values.flags.writeable = False
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Bands, tuple(vars(self).values())
+
     @classmethod
     def checked(
         cls,
@@ -33,7 +42,7 @@ class Bands:
         """Validate what a caller says about ``n_bands`` bands."""
         return cls(
             n_bands,
-            read_only(np.arange(n_bands)),
+            np.arange(n_bands),
             _per_band(wavelengths, "wavelengths", n_bands, float),
             _per_band(fwhm, "fwhm", n_bands, float),
             _per_band(names, "band_names", n_bands, str),
@@ -42,11 +51,10 @@ class Bands:
     def select(self, kept: Array) -> "Bands":
         """Keep some bands, given by index or by a boolean for each."""
         wavelengths, fwhm, names = (
-            None if values is None else read_only(values[kept])
+            None if values is None else values[kept]
             for values in (self.wavelengths, self.fwhm, self.names)
         )
-        indices = read_only(self.indices[kept])
-        return Bands(self.n_original, indices, wavelengths, fwhm, names)
+        return Bands(self.n_original, self.indices[kept], wavelengths, fwhm, names)
 
     def find(
         self,
@@ -116,4 +124,4 @@ def _per_band(
         )
     if dtype is float and not np.isfinite(array).all():
         raise ValueError(f"{name} must be finite numbers, in nm.")
-    return read_only(array)
+    return array

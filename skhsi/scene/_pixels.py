@@ -156,7 +156,7 @@ class Pixels(NDArrayOperatorsMixin):
 
     def __getitem__(self, key: Any) -> Any:
         rows, *columns = key if isinstance(key, tuple) and key else (key,)
-        if rows is None or (rows is Ellipsis and columns):
+        if rows is None or (rows is Ellipsis and columns) or _is_value_mask(rows):
             return np.asarray(self)[key]
         index = self._index[rows]
         if np.ndim(index) == 1 and all(map(_selects_all, columns)):
@@ -200,6 +200,10 @@ class Pixels(NDArrayOperatorsMixin):
     def __repr__(self) -> str:
         guided = "" if self._guide is None else ", guided"
         return f"<Pixels: {len(self)} of {self._scene!r}{guided}>"
+
+
+def _is_value_mask(key: Any) -> bool:
+    return isinstance(key, np.ndarray) and key.dtype == bool and key.ndim == 2
 
 
 def _selects_all(key: Any) -> bool:

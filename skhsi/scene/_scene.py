@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, NoReturn, TypeVar
 
 import joblib
 import numpy as np
@@ -429,6 +429,13 @@ class Scene:
         # A file is scanned where it is read, which may be on another machine.
         mask = self.mask if self._source.nbytes else None
         return _restore, (parts, mask, self.fingerprint)
+
+    def __array__(self, dtype: object = None, copy: object = None) -> NoReturn:
+        # This is what a splitter or a foreign estimator tries with a bare scene.
+        raise TypeError(
+            "A Scene is not an array. Estimators and splitters take scene.pixels() or "
+            "scene.labelled(label_map), and scene.cube holds the image's values."
+        )
 
     def __deepcopy__(self, memo: object) -> Scene:
         return self
