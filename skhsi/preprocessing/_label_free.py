@@ -36,8 +36,9 @@ class LabelFreePreprocessor(ClassNamePrefixFeaturesOutMixin, PixelwisePreprocess
 def _on_all_pixels(
     scene: Scene, function: Callable[..., Result], *arguments: Any
 ) -> Result:
-    return function(scene.pixels(), scene.cached(_scene_moments), *arguments)
+    return function(scene.pixels(), scene.cached(scene_moments), *arguments)
 
 
-def _scene_moments(scene: Scene) -> Moments:
+def scene_moments(scene: Scene) -> Moments:
+    """Return the moments of all valid pixels. Call it through ``scene.cached``."""
     return row_moments(scene.pixels())

@@ -135,7 +135,7 @@ def _fit_axes(
 def _difference_covariance(pixels: Pixels) -> Array | None:
     """Return half the mean outer product of differences, or None with no pair."""
     source = pixels.scene.source
-    first, second = _neighbour_pairs(pixels)
+    first, second = neighbour_pairs(pixels)
     if not len(first):
         return None
     size = block_length(source.shape[2])
@@ -152,7 +152,7 @@ def _difference_covariance(pixels: Pixels) -> Array | None:
     return total / (2 * len(first))
 
 
-def _neighbour_pairs(pixels: Pixels) -> tuple[Array, Array]:
+def neighbour_pairs(pixels: Pixels) -> tuple[Array, Array]:
     """Pair each pixel with its right or lower neighbour, as on a chessboard."""
     mask, index = pixels.scene.mask, pixels.flat_index
     if pixels.scene.source.is_tiled:
