@@ -1,0 +1,53 @@
+"""Telling faulty pixels from small objects."""
+
+import numpy as np
+
+from skhsi._numerics.arrays import Array, row_norms, unit_rows
+from skhsi._numerics.counting import RIDGE
+from skhsi._numerics.moments import Moments, principal_axes
+from skhsi._numerics.threads import run_blocks
+
+# A pixel is unusual past this many times the mean squared Mahalanobis distance.
+UNUSUAL = 3.0
+# Two unusual pixels are alike if the cosine between them, whitened, exceeds this.
+ALIKE = 0.5
+# Where its neighbours are unknown, an unusual pixel needs this many like it.
+MIN_PEERS = 3
+# A pixel glares if it is this many times as bright as 99 in 100.
+GLARE = 3.0
+MAX_SUSPECTS = 2048
+BLOCK = 2048
+
+
+def find_outliers(spectra: Array, moments: Moments, neighbours: Array) -> Array:
+    """Mark the unusual pixels that no other pixel bears out.
+
+    ``neighbours`` has each row's adjacent rows, or −1. A small object is unusual too,
+    but its pixels are alike and touch one another.
+    """
+    values, axes = principal_axes(moments.covariance)
+    ridge = RIDGE * np.trace(moments.second_moment) / len(values) or 1.0
+    whitener = axes.T / np.sqrt(values + ridge)
+
+    def whiten(rows: slice | Array) -> Array:
+        return (spectra[rows] - moments.mean) @ whitener
+
+    distances = np.concatenate(
+        run_blocks(lambda block: row_norms(whiten(block)) ** 2, len(spectra), BLOCK)
+    )
+    suspects = np.flatnonzero(distances > UNUSUAL * len(values))
+    suspects = suspects[np.argsort(-distances[suspects])[:MAX_SUSPECTS]]
+    directions = unit_rows(whiten(suspects)).astype(np.float32)
+    n_peers = (directions @ directions.T > ALIKE).sum(axis=1) - 1
+    around = neighbours[suspects]
+    n_touching = np.zeros(len(suspects), int)
+    for others in around.T:
+        cosines = np.einsum("ij,ij->i", directions, unit_rows(whiten(others)))
+        n_touching += (others >= 0) & (cosines > ALIKE)
+    is_surrounded = 2 * (around >= 0).sum(axis=1) > around.shape[1]
+
+    brightness = row_norms(spectra)
+    glares = brightness > GLARE * np.quantile(brightness, 0.99)
+    outliers = glares & ((glares[neighbours] & (neighbours >= 0)).sum(axis=1) < 2)
+    outliers[suspects] |= np.where(is_surrounded, n_touching < 2, n_peers < MIN_PEERS)
+    return outliers

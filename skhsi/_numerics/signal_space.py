@@ -1,0 +1,104 @@
+"""The few coordinates in which a scene's materials are sought, and their number."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from skhsi._numerics.arrays import Array, row_norms
+from skhsi._numerics.counting import noise_variances
+from skhsi._numerics.likelihood import NOISE_FLOOR
+from skhsi._numerics.moments import Moments, principal_axes
+
+# A band counts for less once its noise passes this share of the largest misfit.
+NOISY_BAND = 0.03
+# An eigenvalue is signal if it is this many times what noise alone would reach.
+SIGNAL = 2.0
+# The least and the most axes, beyond the endmembers' own, in which misfit is seen.
+SPARE_AXES = (3, 12)
+# Seen from this many radii away, a cloud's angles are nearly its distances.
+HEIGHT = 3.0
+PROMINENT = 0.01
+CLIFF = 6.0
+
+
+@dataclass(frozen=True)
+class SignalSpace:
+    """Coordinates in which every pixel is a non-negative mixture of the endmembers.
+
+    Where brightness is constant, the coordinates are centred and led by a constant
+    ``height``, so that the weights of such a mixture sum to one. Otherwise it is 0.
+    """
+
+    scales: Array
+    origin: Array
+    axes: Array
+    height: float
+    noise: float
+    is_exact: bool
+
+    @classmethod
+    def of(cls, spectra: Array, moments: Moments, count: int) -> "SignalSpace":
+        """Find the space of ``count`` endmembers."""
+        power = moments.second_moment
+        misfit = np.linalg.eigvalsh(power)[::-1][count:].max(initial=0)
+        scales = _band_scales(power, NOISY_BAND * misfit)
+        squares = np.outer(scales, scales)
+        values, axes = principal_axes(power / squares)
+        noise, chance = _noise_level(values, count, moments.count)
+        rank = np.count_nonzero(values > SIGNAL * chance)
+        size = count + np.clip(rank + 2 - count, *SPARE_AXES)
+        spreads, centred_axes = principal_axes(moments.covariance / squares)
+        if spreads[count - 1] > SIGNAL * chance:
+            return cls(scales, 0 * scales, axes[:size], 0.0, noise, bool(rank <= count))
+        axes = centred_axes[: size - 1]
+        radii = row_norms(spectra @ (axes / scales).T - axes @ (moments.mean / scales))
+        return cls(scales, moments.mean, axes, HEIGHT * radii.max() or 1.0, noise, True)
+
+    def points(self, spectra: Array) -> Array:
+        """Return the spectra's coordinates."""
+        axes = self.axes / self.scales
+        points = spectra @ axes.T - axes @ self.origin
+        return np.insert(points, 0, self.height, axis=1) if self.height else points
+
+    def spectra(self, points: Array) -> Array:
+        """Return the spectra at some coordinates."""
+        if self.height:
+            points = self.height * points[:, 1:] / points[:, :1]
+        return self.origin + points @ self.axes * self.scales
+
+    def remainders(self, weights: Array, spectra: Array) -> Array:
+        """Return what weighted means hold outside the space, less its noise."""
+        means = weights @ spectra
+        rest = means - self.spectra(self.points(means))
+        found = row_norms(rest / self.scales) ** 2
+        n_outside = len(self.scales) - len(self.axes)
+        expected = self.noise * n_outside * row_norms(weights) ** 2
+        kept = np.maximum(found - expected, 0) / np.where(found > 0, found, 1)
+        return kept[:, None] * rest
+
+
+def material_count(moments: Moments) -> int:
+    """Count the materials that a person would name, from the eigenvalues."""
+    power = moments.second_moment
+    values = np.linalg.eigvalsh(power)[::-1]
+    scales = _band_scales(power, NOISY_BAND * values[1:2].sum() * PROMINENT)
+    values = principal_axes(power / np.outer(scales, scales))[0]
+    noise, chance = _noise_level(values, 1, moments.count)
+    signal = values[values > 1.1 * chance] - noise
+    prominent = np.count_nonzero(signal > PROMINENT * signal[1:].sum())
+    following = np.append(signal[1:], chance - noise)
+    cliffs = np.flatnonzero(signal > CLIFF * following)
+    return int(max(prominent, cliffs.max(initial=0) + 1))
+
+
+def _band_scales(power: Array, least_variance: float) -> Array:
+    floor = NOISE_FLOOR * np.trace(power) / len(power) or 1.0
+    return np.sqrt(np.maximum(noise_variances(power), max(least_variance, floor)))
+
+
+def _noise_level(values: Array, count: int, n_pixels: int) -> tuple[float, float]:
+    """Return the noise variance, and the largest eigenvalue that it would give."""
+    discarded = values[count : n_pixels - 1]
+    floor = NOISE_FLOOR * values.mean() or 1.0
+    noise = max(float(np.median(discarded)) if len(discarded) else 0.0, floor)
+    return noise, noise * (1 + np.sqrt(len(values) / n_pixels)) ** 2
