@@ -14,7 +14,7 @@ INDEX_BITS = 2**24 - 1
 
 
 def solve_sparse(gram: Array, linear: Array) -> Array:
-    """Minimise ``½ xᵀ gram x − linearᵀ x`` over ``x ≥ 0``, for each row of ``linear``."""
+    """Minimise ``½ xᵀ gram x − linearᵀ x`` over ``x ≥ 0``, row by row."""
     solutions = np.zeros(linear.shape)
     if solutions.size:
         _solve_rows(gram, np.ascontiguousarray(linear), solutions)

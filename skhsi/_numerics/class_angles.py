@@ -19,25 +19,19 @@ class ClassAngles:
         self.bounds = np.searchsorted(codes[order], np.arange(codes.max() + 2))
 
     def __call__(self, spectra: Array) -> Array:
-        angles = self.half_chords(spectra)
+        spectra = read_only(np.ascontiguousarray(spectra))
+        angles = np.empty((len(spectra), len(self.bounds) - 1))
+        products = project(spectra, self.units)
+        _half_chords(spectra, self.units, products, self.bounds, angles)
         np.arcsin(angles, out=angles)
         return np.add(angles, angles, out=angles)
-
-    def half_chords(self, spectra: Array) -> Array:
-        """Return the sines of half the angles, which sort in the same way."""
-        spectra = read_only(np.ascontiguousarray(spectra))
-        result = np.empty((len(spectra), len(self.bounds) - 1))
-        products = project(spectra, self.units)
-        _half_chords(
-            spectra, read_only(self.units), products, self.bounds.copy(), result
-        )
-        return result
 
 
 @kernel
 def _half_chords(
     rows: Array, units: Array, products: Array, bounds: Array, out: Array
 ) -> None:
+    """Fill ``out`` with the sines of half the angles."""
     n_rows, n_bands = rows.shape
     for row in range(n_rows):
         power = 0.0

@@ -44,6 +44,8 @@ def resample_spectra(
         # Bands on one grid are one sensor's, even if they overlap severalfold.
         alike = target_step <= 1.5 * source_step[nearest]
         alike &= target_width <= 3 * source_width[nearest]
+        # Where detectors overlap the spacing misleads, so the majority decides.
+        alike |= np.count_nonzero(alike & on_sample) > 0.75 * on_sample.sum()
     else:
         alike = target_width <= SAME_WIDTH * source_width[nearest]
     copied = on_sample & alike

@@ -1,15 +1,16 @@
 """The spectral angle mapper."""
 
 from collections.abc import Callable
+from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from skhsi._numerics.arrays import Array
 from skhsi._numerics.class_angles import ClassAngles
+from skhsi.classification._base import ScoringClassifier, Summary
 from skhsi.scene import Pixels
 from skhsi.scene._known_spectra import Library, complete_bands
 from skhsi.scene._rows import Rows, map_rows
@@ -21,11 +22,13 @@ from skhsi.scene._validation import (
 )
 
 
-class SpectralAngleClassifier(ClassifierMixin, BaseEstimator):
+class SpectralAngleClassifier(ScoringClassifier):
     """Gives each pixel the class whose reference spectrum is at the least angle.
 
     The angle ``arccos(x · r / ‖x‖‖r‖)`` ignores brightness and units, and one
     spectrum a class is enough (Kruse et al., Remote Sensing of Environment 44, 1993).
+
+    The scores of ``decision_function`` are minus the angles.
 
     ``fit`` also takes a :class:`~skhsi.library.SpectralLibrary` alone. Its classes,
     or else its names, are then the labels, and it is resampled to each scene.
@@ -37,7 +40,7 @@ class SpectralAngleClassifier(ClassifierMixin, BaseEstimator):
     reference : {"auto", "mean", "nearest"}, default="auto"
         Compare with each class's mean spectrum, or with each of its spectra. "auto"
         takes the mean of pixels, and each spectrum of a library.
-    rejected_label : optional
+    rejected_label : int or str, optional
         The label of a rejected pixel. By default it is what maps use for no label:
         the empty string or 0, or −1 if 0 is a class.
 
@@ -75,25 +78,25 @@ class SpectralAngleClassifier(ClassifierMixin, BaseEstimator):
         y : array-like of shape (n_spectra,)
             Optional for a library.
         """
-        reference = check_option(
-            self.reference, "reference", ("auto", "mean", "nearest")
-        )
+        choices = ("auto", "mean", "nearest")
+        reference = check_option(self.reference, "reference", choices)
+        if self.max_angle is not None:
+            check_number(self.max_angle, "max_angle (in radians)", maximum=np.pi)
         self._library = X if isinstance(X, Library) else None
         if self._library is None:
-            spectra = np.array(check_spectra(self, X, reset=True))
+            spectra = check_spectra(self, X, reset=True)
+            self._averages = reference != "nearest"
         else:
             spectra = X.spectra
             check_spectra(self, np.nan_to_num(spectra), reset=True)
             self.wavelengths_ = X.wavelengths
-            y = y if y is not None else X.names if X.classes is None else X.classes
-        self.classes_, self._codes = check_labels(self, spectra, y)
-        self._averages = reference == "mean" or (
-            reference == "auto" and self._library is None
-        )
-        self.references_ = self._references(spectra)
-        self.rejected_label_ = self._check_rejection()
-        if self._averages and self._library is None:
-            self._codes = np.arange(len(self.classes_))
+            self._averages = reference == "mean"
+            if y is None:
+                y = X.names if X.classes is None else X.classes
+        self.classes_, codes = check_labels(self, spectra, y)
+        self.references_, self._codes = self._references(spectra, codes)
+        self._library_codes = None if self._library is None else codes
+        self.rejected_label_ = self._checked_rejected_label()
         return self
 
     def angles(self, X: Any) -> Array:
@@ -113,64 +116,64 @@ class SpectralAngleClassifier(ClassifierMixin, BaseEstimator):
             lambda block: measure(block).astype(rows.dtype, copy=False), rows
         )
 
-    def decision_function(self, X: Any) -> Array:
-        """Return minus the angles; for two classes, the second's lead in radians."""
-        angles = self.angles(X)
-        return angles[:, 0] - angles[:, 1] if angles.shape[1] == 2 else -angles
-
     def predict(self, X: Any) -> Array:
         """Return each pixel's class, or ``rejected_label_``."""
+        if self.max_angle is None:
+            return super().predict(X)
+        least = -self.max_angle
+        winners = self._summarise_scores(
+            X,
+            lambda scores: np.where(
+                scores.max(axis=1) < least, -1, scores.argmax(axis=1)
+            ),
+        )
+        return np.append(self.classes_, self.rejected_label_)[winners]
+
+    def _summarise_scores(self, X: Any, summary: Summary) -> Array:
         rows, measure = self._prepare(X)
-        limit = np.inf if self.max_angle is None else self.max_angle
+        return map_rows(lambda block: summary(-measure(block)), rows)
 
-        def choose(block: Array) -> Array:
-            angles = measure(block)
-            best = angles.argmin(axis=1)
-            return np.where(angles[np.arange(len(best)), best] <= limit, best, -1)
-
-        labels = self.classes_
-        if self.max_angle is not None:
-            is_text = isinstance(self.rejected_label_, str)
-            is_alike = is_text == (labels.dtype.kind == "U")
-            labels = np.append(
-                labels, np.array(self.rejected_label_, None if is_alike else object)
-            )
-        return labels[map_rows(choose, rows)]
-
-    def _references(self, spectra: Array) -> Array:
+    def _references(self, spectra: Rows, codes: Array) -> tuple[Array, Array]:
+        """Return the spectra to compare with, and each one's class."""
         if not self._averages:
-            return spectra
-        members = (self._codes == code for code in range(len(self.classes_)))
-        return np.array([spectra[rows].mean(axis=0, dtype=float) for rows in members])
+            return np.array(spectra), codes
+        classes = np.arange(len(self.classes_))
+        members = (np.asarray(spectra[codes == code]) for code in classes)
+        return np.array([rows.mean(axis=0, dtype=float) for rows in members]), classes
 
     def _prepare(self, X: Any) -> tuple[Rows, Callable[[Array], Array]]:
         """Validate ``X``, and return its rows and the map from them to angles."""
         check_is_fitted(self)
-        codes = np.arange(len(self.classes_)) if self._averages else self._codes
-        library = self._library
-        if library is None:
-            return check_spectra(self, X, reset=False), ClassAngles(
-                self.references_, codes
-            )
+        library, codes = self._library, self._library_codes
+        if library is None or codes is None:
+            rows = check_spectra(self, X, reset=False)
+            return rows, ClassAngles(self.references_, self._codes)
         knows_bands = isinstance(X, Pixels) and X.scene.wavelengths is not None
         if knows_bands and library.wavelengths is not None:
-            rows = check_spectra(SpectralAngleClassifier(), X, reset=True)
+            # Any bands will do, so the check must not compare with the fitted ones.
+            rows = check_spectra(type(self)(), X, reset=True)
             library = library.resample(rows)
         else:
             rows = check_spectra(self, X, reset=False)
         used = complete_bands(library.spectra, library.names)
-        measure = ClassAngles(self._references(library.spectra[:, used]), codes)
+        measure = ClassAngles(*self._references(library.spectra[:, used], codes))
+        if used.all():
+            return rows, measure
         return rows, lambda block: measure(block.compress(used, axis=1))
 
-    def _check_rejection(self) -> Any:
-        if self.max_angle is not None:
-            check_number(self.max_angle, "max_angle (in radians)", maximum=np.pi)
+    def _checked_rejected_label(self) -> Any:
         known = self.classes_.tolist()
-        if self.rejected_label is not None:
-            return self.rejected_label
-        if isinstance(known[0], str):
+        is_text = isinstance(known[0], str)
+        if self.rejected_label is None and is_text:
             return "" if "" not in known else "rejected"
-        return 0 if 0 not in known else min(*known, 0) - 1
+        if self.rejected_label is None:
+            return 0 if 0 not in known else min(known) - 1
+        if not isinstance(self.rejected_label, str if is_text else Integral):
+            raise TypeError(
+                f"rejected_label must be {'text' if is_text else 'an integer'}, as the "
+                f"classes are; got {self.rejected_label!r}."
+            )
+        return self.rejected_label
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

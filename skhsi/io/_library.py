@@ -10,8 +10,8 @@ from skhsi.io._atomic import atomic_outputs
 from skhsi.io._library_csv import read_csv_library, write_csv_library
 from skhsi.io._library_envi import read_envi_library, write_envi_library
 from skhsi.io._matlab import load_matlab, matlab_shapes
-from skhsi.io._units import to_nanometres
 from skhsi.library import SpectralLibrary
+from skhsi.scene._units import to_nanometres
 from skhsi.scene._validation import check_option
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt")

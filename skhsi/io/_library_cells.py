@@ -5,8 +5,9 @@ from __future__ import annotations
 import csv
 import io
 import re
+import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
@@ -112,6 +113,18 @@ def write_cells(path: Path, rows: Iterable[Sequence[object]]) -> None:
 def label(cell: str | None) -> str:
     """Return a cell as a name, without the guard that ``write_cells`` adds."""
     return cell.removeprefix("'") if cell and _FORMULA.match(cell) else cell or ""
+
+
+def unify_spellings(labels: Collection[str]) -> list[str]:
+    """Give classes that differ only by a slip, such as letter case, one spelling."""
+    keys = {
+        text: " ".join(unicodedata.normalize("NFKC", text).casefold().split()).rstrip(
+            "."
+        )
+        for text in labels
+    }
+    usual = {keys[text]: text for text, _ in reversed(Counter(labels).most_common())}
+    return [usual[keys[text]] for text in labels]
 
 
 def is_number(cell: str) -> bool:

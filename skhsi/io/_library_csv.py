@@ -11,6 +11,7 @@ from skhsi.io._library_cells import (
     label,
     read_cells,
     says_missing,
+    unify_spellings,
     write_cells,
 )
 from skhsi.io._library_layout import (
@@ -22,13 +23,15 @@ from skhsi.io._library_layout import (
     choose_layout,
     counts_up,
 )
-from skhsi.io._units import to_nanometres
 from skhsi.library import SpectralLibrary
+from skhsi.scene._units import to_nanometres
 
 # Tables cannot declare a fill value, and no spectrum takes these by chance.
 FILL_VALUES = (-999, -9999, -32768)
 
 _WIDTH = re.compile(r"(fwhm|band[\s_]?widths?|resolution)(?![a-z])", re.I)
+_TOTAL = re.compile(r"((grand |sub)?totals?|sum):?", re.I)
+_SPOILT_WAVELENGTH = re.compile(r"^\d|(?<!\w)\d(\d\d|[.,]\d)")
 _GOOD_BANDS = re.compile(r"bbl|good[\s_]?(bands?|wavelengths?)", re.I)
 
 
@@ -42,41 +45,37 @@ def read_csv_library(
     """Read a table whose spectra are its rows or its columns."""
     cells = read_cells(path, encoding, DELIMITERS + " ")
     layout = choose_layout(cells, cells.numbers(decimal), spectra_in)
-    _check_cells(layout)
-    rows, axis = layout.data_rows, layout.axis
-    values = layout.numbers[np.ix_(rows, layout.band_columns)]
+    _check_values(layout)
+    _check_headings(layout)
+    values = layout.numbers[np.ix_(layout.data_rows, layout.band_columns)]
     class_column = find_heading(layout.headings, classes, path)
     names = _labels(layout, _name_column(layout, class_column))
 
-    is_spectrum = np.ones(len(rows), bool)
+    is_spectrum = np.zeros(len(names), bool)
     fwhm, good = None, True
-    for position, name in enumerate(names):
+    for position, (name, line) in enumerate(zip(names, values, strict=True)):
         if _WIDTH.match(name) and fwhm is None:
-            fwhm = values[position]
+            fwhm = line
         elif _GOOD_BANDS.fullmatch(name):
-            good = values[position] != 0
+            good = line != 0
         elif WAVELENGTH.match(name):
             raise ValueError(
                 f"{path} has a second set of wavelengths, {name!r}. The spectra of a "
                 "library share one set: keep one, or split the file."
             )
-        elif not (
-            axis and (BAND.match(name) or not name) and counts_up(values[position])
-        ):
-            continue
-        is_spectrum[position] = False
+        else:
+            is_count = (not name or BAND.match(name)) and counts_up(line)
+            is_spectrum[position] = not (is_count or _TOTAL.fullmatch(name))
     if not is_spectrum.any():
         raise ValueError(f"{path} describes bands but holds no spectra.")
 
     wavelengths, fwhm = _wavelengths(layout, fwhm)
     spectra = np.where(good & ~np.isin(values, FILL_VALUES), values, np.nan)
-    kept = enumerate(names[is_spectrum], start=1)
+    labels = unify_spellings(_labels(layout, class_column)[is_spectrum])
     return SpectralLibrary(
         spectra[is_spectrum],
-        [name or f"spectrum {number}" for number, name in kept],
-        classes=None
-        if class_column is None
-        else _labels(layout, class_column)[is_spectrum],
+        [name or f"spectrum {i + 1}" for i, name in enumerate(names[is_spectrum])],
+        classes=labels if any(labels) else None,
         wavelengths=wavelengths,
         fwhm=fwhm,
     )
@@ -152,6 +151,9 @@ def _wavelengths(
     if layout.axis is None:
         return None, None
     centres = layout.axis.values[layout.band_columns]
+    if np.isinf(centres).any():
+        column = layout.band_columns[np.isinf(centres).argmax()]
+        raise layout.cells.error(layout.axis.row, column, "a wavelength is infinite.")
     if 2 * len(np.unique(centres)) <= len(centres):
         raise ValueError(
             f"{layout.cells.path} repeats its wavelengths, as a table with one value "
@@ -160,8 +162,8 @@ def _wavelengths(
     return to_nanometres(centres, fwhm, layout.axis.unit)
 
 
-def _check_cells(layout: Layout) -> None:
-    """Refuse values that would be lost, or that might sit under the wrong heading."""
+def _check_values(layout: Layout) -> None:
+    """Refuse a table whose spectra are not all numbers and missing values."""
     cells, rows, bands = layout.cells, layout.data_rows, layout.band_columns
     if layout.axis is None and len(layout.text_columns) >= len(bands):
         raise ValueError(
@@ -182,13 +184,21 @@ def _check_cells(layout: Layout) -> None:
             raise cells.error(
                 row, column, f"{cell!r} is not a number. Leave a missing value empty."
             )
+
+
+def _check_headings(layout: Layout) -> None:
+    """Refuse values that would be lost, or that might sit under the wrong heading."""
+    cells, rows, bands = layout.cells, layout.data_rows, layout.band_columns
     if layout.axis is None:
         return
     for column, heading in layout.headings.items():
         is_numeric = ~np.isnan(layout.numbers[rows, column])
-        is_inside = bands[0] < column < bands[-1]
-        is_unheaded = column > bands[-1] and not heading
-        if is_numeric.any() and (is_inside or is_unheaded or heading[:1].isdigit()):
+        if column == 0 or not is_numeric.any():
+            continue
+        if column < bands[0] and counts_up(layout.numbers[rows, column]):
+            continue
+        is_spoilt = says_missing(heading) or _SPOILT_WAVELENGTH.search(heading)
+        if bands[0] < column < bands[-1] or is_spoilt or not heading:
             raise cells.error(
                 rows[is_numeric.argmax()],
                 column,

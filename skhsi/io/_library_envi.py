@@ -7,11 +7,11 @@ import numpy as np
 from skhsi._numerics.arrays import float_type
 from skhsi.io._envi_data import DATA_TYPES, RawLayout, find_envi_files
 from skhsi.io._header import Header, format_header, read_header
-from skhsi.io._library_cells import label, read_cells
+from skhsi.io._library_cells import label, read_cells, unify_spellings
 from skhsi.io._library_csv import find_heading
-from skhsi.io._units import to_nanometres
 from skhsi.library import SpectralLibrary
-from skhsi.scene._sources import is_measured
+from skhsi.scene._nodata import is_measured
+from skhsi.scene._units import to_nanometres
 
 # The format has no field for classes. Other programs pass over one they do not know.
 CLASSES_KEY = "spectra classes"
@@ -46,9 +46,11 @@ def read_envi_library(
     )
     names = _names(header, "spectra names", n_spectra)
     labels = _names(header, CLASSES_KEY, n_spectra)
-    table = data_path.with_suffix(".csv")
     if classes:
-        labels = _read_classes(table, names, n_spectra, classes, encoding)
+        table = data_path.with_suffix(".csv")
+        labels = unify_spellings(
+            _read_classes(table, names, n_spectra, classes, encoding)
+        )
     return SpectralLibrary(
         spectra.spectra / scale,
         names,

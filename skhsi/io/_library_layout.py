@@ -8,7 +8,7 @@ import numpy as np
 
 from skhsi._numerics.arrays import Array
 from skhsi.io._library_cells import Cells, says_missing
-from skhsi.io._units import to_nanometres
+from skhsi.scene._units import to_nanometres
 
 UNIT = re.compile(
     r"(?<![a-z])(nm|[uµμ]m|(?:nano|micro)met(?:er|re)s?|microns?|cm\^?-1|wavenumber)"
@@ -126,14 +126,18 @@ class Layout:
     @cached_property
     def evidence(self) -> tuple[bool, ...]:
         """The signs that this reading is right, strongest first."""
-        if not len(self.data_rows):
-            return ()
         is_labelled = bool(self.axis and self.axis.is_labelled)
         is_optical = bool(self.axis and self.axis.is_optical)
+        if not len(self.data_rows):  # One line of wavelengths is not a spectrum either.
+            return (is_optical and len(self.numbers) == 1,)
         # A heading usually describes the column beneath it.
         hints = (BAND, WAVELENGTH) if self.cells.is_transposed else (NAME, CLASS)
+        is_numbered = bool(self.axis and self.axis.is_count) and any(
+            text.casefold() == "band" for text in self.headings.values()
+        )
         return (
             is_labelled and is_optical,
+            is_numbered and self.cells.is_transposed,
             bool(self.text_columns),
             is_optical,
             is_labelled,
@@ -143,9 +147,13 @@ class Layout:
 
     def _as_axis(self, row: int, n_most: int) -> Axis | None:
         values, words, units = self.numbers[row].copy(), [], []
+        is_numeric = 2 * np.count_nonzero(~np.isnan(values)) > n_most
         for column in np.flatnonzero(np.isnan(values)):
             cell = self.cells.text[row, column] or ""
-            if heading := _BAND_HEADING.fullmatch(cell):
+            heading = _BAND_HEADING.fullmatch(cell)
+            if is_numeric and not UNIT.search(cell):
+                heading = None  # Among plain numbers, B1 is a name.
+            if heading:
                 values[column] = float(heading[1].replace(",", "."))
             else:
                 words.append(cell)
@@ -156,11 +164,17 @@ class Layout:
             return None
         centres = values[present]
         is_labelled = any(map(WAVELENGTH.match, words))
-        is_heading = is_labelled or any(NAME.match(w) or CLASS.match(w) for w in words)
+        is_heading = is_labelled or (
+            not self.cells.is_transposed
+            and any(NAME.match(word) or CLASS.match(word) for word in words)
+        )
         is_optical = not counts_up(centres) and to_nanometres(centres)[0] is not None
         if is_optical and not (is_heading or units):
             others = np.delete(self.numbers[:, present], row, axis=0)
-            is_optical = _stands_out(centres, others[np.isfinite(others)])
+            earlier = [line for line in others[:row] if not np.isnan(line).any()]
+            # After a numbering, a line with a name of its own is a spectrum.
+            is_first = not earlier or (all(map(counts_up, earlier)) and not any(words))
+            is_optical = is_first and _stands_out(centres, others[np.isfinite(others)])
         axis = Axis(row, values, units[-1] if units else "", is_labelled, is_optical)
         return axis if is_heading or units or is_optical or axis.is_count else None
 
@@ -174,14 +188,14 @@ def choose_layout(cells: Cells, numbers: Array, spectra_in: str | None) -> Layou
         "columns": Layout(cells.transposed(), numbers.T),
     }
     if spectra_in is None:
-        if layouts["rows"].evidence == layouts["columns"].evidence != ():
+        if layouts["rows"].evidence == layouts["columns"].evidence:
             raise ValueError(
                 f"{cells.path} does not show whether its spectra are rows or columns. "
                 "Head the wavelengths 'wavelength', or pass spectra_in='rows' or "
                 "spectra_in='columns'."
             )
         spectra_in = max(layouts, key=lambda way: layouts[way].evidence)
-    if not layouts[spectra_in].evidence:
+    if not len(layouts[spectra_in].data_rows):
         raise ValueError(f"{cells.path} holds wavelengths but no spectra.")
     return layouts[spectra_in]
 

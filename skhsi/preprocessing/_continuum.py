@@ -50,6 +50,8 @@ class ContinuumRemoval(OneToOneFeatureMixin, PixelwisePreprocessor):
         scene = rows.scene if isinstance(rows, Pixels) else None
         # A library passed as X brings its wavelengths along too.
         own = getattr(scene or X, "wavelengths", None)
+        if self.wavelengths is not None and np.ndim(self.wavelengths) != 1:
+            raise ValueError("wavelengths must hold one number for each band.")
         given = Bands.checked(rows.shape[1], self.wavelengths).wavelengths
         if not (own is None or given is None or same_wavelengths(own, given)):
             raise ValueError("wavelengths differs from the data's own: leave it out.")

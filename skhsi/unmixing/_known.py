@@ -176,6 +176,11 @@ def distinct_names(names: Collection[str]) -> Array:
 
 def check_endmembers(endmembers: Any, n_bands: int, name: str = "endmembers") -> Array:
     """Return a float64 copy of spectra given as rows, on the data's bands."""
+    if np.ndim(endmembers) != 2:
+        raise ValueError(
+            f"{name} must be 2-D, (n_endmembers, n_bands); got {np.ndim(endmembers)} "
+            "dimensions. read_library opens a file."
+        )
     spectra = check_array(endmembers, dtype=np.float64, copy=True, input_name=name)
     if spectra.shape[1] != n_bands:
         hint = (

@@ -14,7 +14,6 @@ from skhsi.unmixing._known import (
     MAX_REFLECTANCE,
     SelectingUnmixer,
     auto_or_number,
-    check_endmembers,
     distinct_names,
 )
 
@@ -120,11 +119,12 @@ class MESMA(SelectingUnmixer):
         rows, self.spectra_ = self._pair(X, self.endmembers)
         self.classes_, codes = np.unique(self._labels(), return_inverse=True)
         self.endmember_names_ = distinct_names([*map(str, self.classes_), "shade"])
-        shade = np.zeros(rows.shape[1])
-        if self.shade is not None:
-            shade = check_endmembers(
-                np.reshape(self.shade, (1, -1)), len(shade), "shade"
-            )[0]
+        shade = np.zeros(rows.shape[1]) if self.shade is None else self.shade
+        if np.shape(shade) != rows.shape[1:] or not np.isfinite(shade).all():
+            raise ValueError(
+                f"shade must be one finite spectrum of {rows.shape[1]} bands."
+            )
+        shade = np.asarray(shade, float)
         means = [self.spectra_[codes == c].mean(axis=0) for c in range(codes.max() + 1)]
         self.endmembers_ = np.where(self.used_bands_, [*means, shade], np.nan)
 

@@ -1,0 +1,226 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose, assert_array_equal
+
+from skhsi.io import read_library, write_library
+from skhsi.library import SpectralLibrary
+
+WAVELENGTHS = [450, 550, 650, 1650]
+SPECTRA = [[0.05, 0.12, 0.04, 0.29], [0.21, 0.28, 0.35, 0.42]]
+COLUMNS = (
+    "wavelength,grass,soil\n450,0.05,0.21\n550,0.12,0.28\n650,0.04,0.35\n"
+    "1650,0.29,0.42\n"
+)
+ROWS = "name,450,550,650,1650\ngrass,0.05,0.12,0.04,0.29\nsoil,0.21,0.28,0.35,0.42\n"
+
+
+def in_microns(text):
+    for nm in ("1650", "450", "550", "650"):
+        text = text.replace(nm, f"{int(nm) / 1000}")
+    return text
+
+
+def each_line(text, change):
+    return "".join(f"{change(i, line)}\n" for i, line in enumerate(text.splitlines()))
+
+
+HABITS = {
+    "clean": lambda text: text,
+    "bom": lambda text: "\ufeff" + text,
+    "crlf": lambda text: text.replace("\n", "\r\n"),
+    "tabs": lambda text: text.replace(",", "\t"),
+    "spaces": lambda text: text.replace(",", "   "),
+    "padded": lambda text: text.replace(",", " , "),
+    "semicolons": lambda text: text.replace(",", ";"),
+    "decimal commas": lambda text: text.replace(",", ";").replace(".", ","),
+    "quoted decimal commas": lambda text: each_line(
+        text, lambda _, line: '"' + line.replace(",", '","').replace(".", ",") + '"'
+    ),
+    "sep line": lambda text: "sep=;\n" + text.replace(",", ";"),
+    "title": lambda text: "Field spectra, June 2021\n\n" + text,
+    "padded title": lambda text: "Field spectra,,\n,,\n" + text,
+    "metadata": lambda text: "Site,Cuprite\nYear,2021\nDate,2021-06-01\n" + text,
+    "footer": lambda text: text + "\nExported on 2021-06-01\n",
+    "trailing delimiter": lambda text: text.replace("\n", ",\n"),
+    "leading column": lambda text: each_line(text, lambda _, line: f",{line}"),
+    "pandas index": lambda text: each_line(
+        text, lambda i, line: f"{i - 1 if i else ''},{line}"
+    ),
+    "notes": lambda text: each_line(
+        text, lambda i, line: line + (",fine" if i else ",notes")
+    ),
+    "blank corner": lambda text: text[text.index(",") :],
+    "other corner": lambda text: "Material" + text[text.index(",") :],
+    "numpy comment": lambda text: "# " + text,
+    "microns": in_microns,
+    "microns, blank corner": lambda text: in_microns(text[text.index(",") :]),
+    "thousands": lambda text: text.replace("1650", '"1,650"'),
+    "european thousands": lambda text: (
+        text.replace(",", ";").replace(".", ",").replace("1650", "1.650")
+    ),
+    "percent": lambda text: text.replace("0.29", "29%"),
+    "units in cells": lambda text: text.replace("50,", "50 nm,").replace(
+        "50\n", "50 nm\n"
+    ),
+    "repeated heading": lambda text: each_line(
+        text, lambda i, line: text.split()[0] + f"\n{line}" if i == 2 else line
+    ),
+}
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(text, **options):
+        path = tmp_path / "library.csv"
+        path.write_bytes(text if isinstance(text, bytes) else text.encode())
+        return read_library(path, **options)
+
+    return read
+
+
+@pytest.mark.parametrize("habit", HABITS)
+@pytest.mark.parametrize("text", [COLUMNS, ROWS], ids=["columns", "rows"])
+def test_habits_give_the_clean_library(read, text, habit):
+    library = read(HABITS[habit](text))
+    assert library.names.tolist() == ["grass", "soil"]
+    assert_allclose(library.wavelengths, WAVELENGTHS)
+    assert_allclose(library.spectra, SPECTRA)
+
+
+@pytest.mark.parametrize(
+    ("text", "names", "wavelengths"),
+    [
+        ("400,.1,.4\n500,.2,.5\n600,.3,.6", ["spectrum 1", "spectrum 2"], True),
+        ("400,500,600\n.1,.2,.3\n.4,.5,.6", ["spectrum 1", "spectrum 2"], True),
+        ("id,400,500,600\n17,.1,.2,.3\n9,.4,.5,.6", ["17", "9"], True),
+        ("wavelength,401,402\n400,.1,.4\n500,.2,.5\n600,.3,.6", ["401", "402"], True),
+        (",0,1\n400,.1,.4\n500,.2,.5\n600,.3,.6", ["0", "1"], True),
+        ("wavelength,400,500,600\na,.1,.2,.3\nb,.4,.5,.6", ["a", "b"], True),
+        ("name,X400,X500,X600\na,.1,.2,.3\nb,.4,.5,.6", ["a", "b"], True),
+        ("name,lat,400,500,600\na,52,.1,.2,.3\nb,53,.4,.5,.6", ["a", "b"], True),
+        ("band,wl,a,b\n1,400,.1,.4\n2,500,.2,.5\n3,600,.3,.6", ["a", "b"], True),
+        ("wl,a,b\nnm,refl,refl\n400,.1,.4\n500,.2,.5\n600,.3,.6", ["a", "b"], True),
+        ("wl,B1,B2\n400,.1,.4\n500,.2,.5\n600,.3,.6", ["B1", "B2"], True),
+        ("band,a,b\n1,.1,.4\n2,.2,.5\n3,.3,.6", ["a", "b"], False),
+        ("a,b\n.1,.4\n.2,.5\n.3,.6", ["a", "b"], False),
+        ("a,.1,.2,.3\nb,.4,.5,.6", ["a", "b"], False),
+        ("name,B1,B2,B3\na,.1,.2,.3\nb,.4,.5,.6", ["a", "b"], False),
+        ("name,blue,green,red\na,.1,.2,.3\nb,.4,.5,.6", ["a", "b"], False),
+    ],
+)
+def test_layouts(read, text, names, wavelengths):
+    library = read(text)
+    assert_allclose(library.spectra, [[0.1, 0.2, 0.3], [0.4, 0.5, 0.6]])
+    assert library.names.tolist() == names
+    assert_array_equal(library.wavelengths, [400, 500, 600] if wavelengths else None)
+
+
+def test_a_rising_spectrum_is_not_taken_for_microns(read):
+    library = read("soil,grass\n0.2,0.05\n0.25,0.1\n0.37,0.04\n0.4,0.5")
+    assert (library.names.tolist(), library.wavelengths) == (["soil", "grass"], None)
+
+
+def test_widths_bad_bands_and_missing_values(read):
+    library = read(
+        "Wavelength (µm),FWHM,bbl,a,b\n0.4,0.01,1,,-1.23e34\n0.5,0.02,1,#N/A,-9999\n"
+        "0.6,0.02,0,0.3,0.3\n0.7,0.03,1,0.5,-0.01"
+    )
+    assert_allclose(library.fwhm, [10, 20, 20, 30])
+    assert_allclose(library.spectra, [[np.nan] * 3 + [0.5], [np.nan] * 3 + [-0.01]])
+
+
+def test_classes_are_unified_and_a_total_is_left_out(read):
+    text = (
+        "name,class,level,400,500\na,veg,x,1,2\nb,VEG ,y,3,4\nc,veg,y,5,6\nTotal,,,9,12"
+    )
+    assert read(text).classes.tolist() == ["veg"] * 3
+    assert read(text, classes="Level").classes.tolist() == ["x", "y", "y"]
+    with pytest.raises(ValueError, match=r"no heading 'kind'.*'level'"):
+        read(text, classes="kind")
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("", "is empty"),
+        ("wavelength,a\n", "no numbers"),
+        ("name,400,500\n", "no spectra"),
+        (COLUMNS.replace("0.28", "0.2B"), r"line 3, column 3: '0.2B' is not a number"),
+        (ROWS.replace("0.28", "oops"), r"line 3, column 3: 'oops' is not a number"),
+        (COLUMNS.replace("550", "55O"), r"line 3.*'55O', which is not a wavelength"),
+        (COLUMNS.replace("450", ""), "line 2.*not a wavelength"),
+        (ROWS.replace("450", "about 450"), "not a wavelength"),
+        (ROWS.replace("450", "inf"), "infinite"),
+        (COLUMNS[:-6], "line 5.*ends early"),
+        (ROWS[:-6], "line 3.*ends early"),
+        (COLUMNS.replace(".", ","), "decimal comma"),
+        (ROWS.replace(".", ","), "decimal comma"),
+        (ROWS.replace("grass", '"grass'), "quote"),
+        ("wavelength;a\n400;1,234\n500;2,345", r"1\.234.*decimal="),
+        ("0.5,0.1\n0.3,0.2", "spectra_in="),
+        ("wavelength,a,wavelength,b\n400,.1,410,.2\n500,.3,510,.4", "second set"),
+        ("name,wavelength,r\na,400,.1\na,500,.2\nb,400,.3\nb,500,.4", "Pivot"),
+        ("name,source,lat\na,field,52.1\nb,lab,48.2", "holds notes"),
+        ("wavelength (µm),a\n0.4,0.1".encode("cp1252"), "encoding="),
+    ],
+)
+def test_faults_are_named(read, text, message):
+    with pytest.raises(ValueError, match=message):
+        read(text)
+
+
+def test_options_settle_ambiguity(read):
+    text = "wavelength;a\n400;1,234\n500;2,345"
+    assert_allclose(read(text, decimal=",").spectra, [[1.234, 2.345]])
+    assert_allclose(read(text, decimal=".").spectra, [[1234, 2345]])
+    assert_allclose(
+        read("0.5,0.1\n0.3,0.2", spectra_in="columns").spectra[0], [0.5, 0.3]
+    )
+    assert read(ROWS.encode("utf-16"), encoding="utf-16").names[0] == "grass"
+
+
+def test_formulas_are_written_as_text(tmp_path):
+    names = ["=1+1", "@x", "-a", "'=quoted", 'a, "b" {c}']
+    library = SpectralLibrary(np.eye(5), names, classes=names)
+    path = write_library(tmp_path / "a.csv", library)
+    assert path.read_text().startswith("band,'=1+1,'@x,'-a,''=quoted,")
+    copy = read_library(path)
+    assert copy.names.tolist() == copy.classes.tolist() == names
+
+
+@given(
+    st.lists(
+        st.text("ab1;, \t|.=é\"'#", min_size=1).map(str.strip).filter(bool),
+        min_size=1,
+        max_size=4,
+    ),
+    st.integers(1, 5),
+    st.booleans(),
+    st.booleans(),
+)
+def test_round_trip(tmp_path_factory, names, n_bands, has_bands, has_classes):
+    spectra = np.random.default_rng(0).normal(size=(len(names), n_bands)) * 1000
+    spectra[0, 1:2] = np.nan
+    library = SpectralLibrary(
+        spectra,
+        names,
+        classes=["x"] * len(names) if has_classes else None,
+        wavelengths=np.linspace(400, 2500, n_bands) if has_bands else None,
+        fwhm=np.full(n_bands, 9.5) if has_bands else None,
+    )
+    copy = read_library(write_library(tmp_path_factory.mktemp("x") / "a.csv", library))
+    for field in ("spectra", "names", "classes", "wavelengths", "fwhm"):
+        assert_array_equal(getattr(copy, field), getattr(library, field))
+
+
+@given(st.lists(st.sampled_from([*',;\n\n"', "400", "0.5", "1", "wl", "name", "nan"])))
+def test_any_text_gives_a_library_or_names_the_file(tmp_path_factory, pieces):
+    path = tmp_path_factory.mktemp("x") / "scraps.csv"
+    path.write_text("".join(pieces))
+    try:
+        outcome = repr(read_library(path))
+    except ValueError as error:
+        outcome = str(error)
+    assert outcome.startswith(("<SpectralLibrary", str(path)))

@@ -1,0 +1,40 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+from skhsi import Pixels, Scene
+from skhsi.preprocessing import ContinuumRemoval
+
+RNG = np.random.default_rng(0)
+WAVELENGTHS = np.sort(RNG.uniform(400, 2500, 40))
+SPECTRA = RNG.random((30, 40)) + 0.1
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_equals_spectral_in_any_band_order(dtype):
+    expected = pytest.importorskip("spectral").remove_continuum(SPECTRA, WAVELENGTHS)
+    order = np.random.default_rng(1).permutation(40)
+    X = SPECTRA[:, order].astype(dtype)
+    result = ContinuumRemoval(WAVELENGTHS[order]).fit_transform(X)
+    assert result.dtype == dtype
+    assert_allclose(result, expected[:, order], rtol=100 * np.finfo(dtype).eps)
+
+
+def test_a_scene_supplies_the_wavelengths():
+    pixels = Scene(SPECTRA.reshape(5, 6, 40), wavelengths=WAVELENGTHS).pixels()
+    result = ContinuumRemoval().fit_transform(pixels)
+    assert isinstance(result, Pixels)
+    assert_array_equal(result, ContinuumRemoval(WAVELENGTHS).fit_transform(SPECTRA))
+    with pytest.raises(ValueError, match="differs"):
+        ContinuumRemoval(WAVELENGTHS + 5).fit(pixels)
+
+
+def test_dropped_bands_leave_a_gap_without_wavelengths():
+    pixels = Scene([[[1, 2, np.nan, np.nan, 5]]]).pixels()
+    assert_allclose(ContinuumRemoval().fit_transform(pixels), 1)
+
+
+def test_black_negative_and_repeated_bands():
+    X = [[0, 0, 0, 0], [-0.01, 0.2, 0.4, 0.4], [1, 0.5, 1, -0.01]]
+    result = ContinuumRemoval([400, 500, 500, 600]).fit_transform(X)
+    assert_allclose(result, [[1, 1, 1, 1], [1, 0.5, 1, 1], [1, 0.5, 1, 1]])
