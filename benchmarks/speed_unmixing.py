@@ -58,9 +58,7 @@ def graph_memory() -> None:
     scene = make_mixed_scene(19, shape=(350, 350), n_bands=189, random_state=0).scene
     peak = peak_bytes(partial(GNMF(19, random_state=0).fit, scene.pixels()))
     total = (peak + scene.cube.nbytes) / 1e9
-    print(
-        f"GNMF fit, 350 x 350 x 189, 19 endmembers: {total:.2f} GB with the cube (target 2)"
-    )
+    print(f"GNMF fit, 350 x 350 x 189, 19 endmembers: {total:.2f} GB in all (target 2)")
 
 
 def main() -> None:

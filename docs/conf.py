@@ -15,7 +15,10 @@ autodoc_typehints = "none"
 autodoc_default_options = {
     "members": True,
     # scikit-learn's own methods are in its manual.
-    "inherited-members": "BaseEstimator,_MetadataRequester,_SetOutputMixin,ClassifierMixin,NDArrayOperatorsMixin,ndarray,tuple",
+    "inherited-members": (
+        "BaseEstimator,_MetadataRequester,_SetOutputMixin,"
+        "ClassifierMixin,NDArrayOperatorsMixin,ndarray,tuple"
+    ),
     "exclude-members": "set_score_request,set_fit_request,set_split_request",
 }
 napoleon_use_ivar = True

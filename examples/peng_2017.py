@@ -71,8 +71,8 @@ PAPER_CUPRITE_RMSE = [
 ]
 # The AVIRIS channels that the paper drops, counted from 0.
 NOISY_CHANNELS = np.r_[0:3, 104:115, 149:170]
-# Where clays, sulphates and carbonates have the absorptions that tell them apart.
-DIAGNOSTIC_NM = (2000, 2450)
+# A file with no wavelengths borrows the crop's, and so must drop what the crop lacks.
+NOT_IN_CROP = np.r_[0:2, 103:113, 147:167, 220:224]
 
 
 def fitted_chains(pixels: Pixels, count: int, seed: int) -> Iterator[Pipeline]:
@@ -152,37 +152,41 @@ def cuprite(title: str, scene: Scene, count: int, library: SpectralLibrary) -> N
     rmse = [-reconstruction_scorer(chain, pixels) for chain in chains]
     print_beside("RMSE", rmse, PAPER_CUPRITE_RMSE, ".4f")
 
-    print("\nEach endmember's best match in the library, by its absorptions:\n")
-    for name, endmembers in zip(CHAINS, found, strict=True):
-        matches = library.match(
-            endmembers,
-            scene.wavelengths,
-            n_best=1,
-            wavelength_range=DIAGNOSTIC_NM,
-            remove_continuum=True,
-        )
-        print(
-            f"- {name}: {', '.join(sorted(x.split()[0] for x in matches.names[:, 0]))}"
-        )
+    site = fetch_cuprite().library
+    for source, spectra in (
+        ("the site's 12 minerals", site),
+        ("the USGS library", library),
+    ):
+        print(f"\nThe endmembers' nearest spectra among {source}:\n")
+        for chain, endmembers in zip(CHAINS, found, strict=True):
+            print(f"- {chain}: {nearest_names(spectra, endmembers, scene)}")
 
 
-def full_scene(path: str, crop: Scene, library: SpectralLibrary) -> Scene:
-    """Read an AVIRIS reflectance cube, on the paper's bands and in its units."""
+def nearest_names(
+    library: SpectralLibrary, endmembers: np.ndarray, scene: Scene
+) -> str:
+    """Name each endmember. As in the paper, a name found twice keeps its best angle."""
+    matches = library.match(endmembers, scene.wavelengths, n_best=1)
+    best: dict[str, float] = {}
+    for angle, name in sorted(
+        zip(matches.angles[:, 0], matches.names[:, 0], strict=True)
+    ):
+        best.setdefault(name.split()[0], angle)
+    return ", ".join(f"{name} {angle:.2f}" for name, angle in best.items())
+
+
+def full_scene(path: str, crop: Scene) -> Scene:
+    """Read an AVIRIS reflectance cube, on its good bands and as 0-1 reflectance."""
     scene = read_scene(path)
-    wavelengths, n_channels = scene.wavelengths, scene.band_indices[-1] + 1
-    if wavelengths is None:
-        usual = {
-            188: crop.wavelengths,
-            189: np.delete(library.wavelengths, NOISY_CHANNELS),
-            224: library.wavelengths,
-        }
-        if n_channels not in usual:
-            raise SystemExit(f"{path} gives no wavelengths for its {n_channels} bands.")
-        wavelengths = usual[n_channels][scene.band_indices]
-    kept = ~np.isin(scene.band_indices, NOISY_CHANNELS if n_channels > 200 else [])
-    cube = scene.cube[..., kept]
-    scale = 10_000 if np.nanmedian(cube) > 10 else 1
-    return Scene(cube / scale, wavelengths=wavelengths[kept])
+    has_all_channels = scene.band_indices[-1] > 200
+    if has_all_channels:
+        noisy = NOISY_CHANNELS if scene.wavelengths is not None else NOT_IN_CROP
+        scene = scene.drop_bands(np.flatnonzero(np.isin(scene.band_indices, noisy)))
+    wavelengths = crop.wavelengths if scene.wavelengths is None else scene.wavelengths
+    if len(wavelengths) != scene.shape[2]:
+        raise SystemExit(f"{path} gives no wavelengths for its {scene.shape[2]} bands.")
+    scale = 10_000 if np.nanmedian(scene.cube) > 10 else 1
+    return Scene(scene.cube / scale, wavelengths=wavelengths)
 
 
 def main() -> None:
@@ -193,7 +197,7 @@ def main() -> None:
     parser.add_argument("--quick", action="store_true", help="a small, rough run")
     options = parser.parse_args()
     library, crop = fetch_usgs_library().library, fetch_cuprite().scene
-    full = full_scene(options.cuprite, crop, library) if options.cuprite else None
+    full = full_scene(options.cuprite, crop) if options.cuprite else None
     simulation(*((40, 1) if options.quick else (200, 3)))
     cuprite("Cuprite crop", crop, 3, library)
     if not options.quick:
