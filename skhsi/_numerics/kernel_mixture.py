@@ -15,11 +15,11 @@ from sklearn.utils import gen_batches
 from skhsi._numerics.arrays import Array
 from skhsi._numerics.threads import run_blocks
 
-GAMMA = 0.7
-N_WEIGHT_STEPS = 10
-# Labels that lie together cannot show what serves far from them, so this share of
-# the weight is spread evenly whatever they say.
-EVEN_SHARE = 0.3
+GAMMA = 0.5
+N_WEIGHT_STEPS = 15
+# Labels that lie together cannot show what serves far from them, so the first view
+# keeps this share of the weight whatever they say.
+FIRST_SHARE = 0.1
 MIN_NOISE = 1e-3
 # These bound the cubic costs: of learning the weights, and of the final solve.
 MAX_WEIGHT_ROWS = 512
@@ -98,18 +98,18 @@ def _learn_weights(
     Each step scales a kernel's weight by the root of the ratio of the two terms of
     the likelihood's gradient, ``tr(AᵀK_v A) / tr(K⁻¹K_v)`` with ``A = K⁻¹Y``.
     """
-    even = np.full(len(views), 1 / len(views))
     identity = np.eye(len(rows))
     kernels = [_mixed_kernel(rows, rows, [view], np.ones(1)) for view in views]
     stack = np.array([*kernels, identity])
-    weights = np.append(even, 10 * MIN_NOISE)
+    weights = np.append(np.full(len(views), 1 / len(views)), 10 * MIN_NOISE)
     for _ in range(N_WEIGHT_STEPS if targets.any() else 0):
         inverse = _inverse(np.tensordot(weights, stack, 1) + MIN_NOISE * identity)
         dual = inverse @ targets
         explained = np.maximum(np.tensordot(stack, dual @ dual.T), np.finfo(float).tiny)
         weights *= np.sqrt(explained / np.tensordot(stack, inverse))
         weights /= weights[:-1].sum()
-    hedged = (1 - EVEN_SHARE) * weights[:-1] + EVEN_SHARE * even
+    hedged = (1 - FIRST_SHARE) * weights[:-1]
+    hedged[0] += FIRST_SHARE
     return hedged, MIN_NOISE + float(weights[-1])
 
 

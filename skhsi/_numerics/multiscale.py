@@ -13,30 +13,19 @@ N_CLEANINGS = 3
 
 
 def multiscale_stack(
-    cube: Array,
-    mask: Array,
-    *,
-    n_unfiltered: int,
-    n_guides: int,
-    step: float,
-    scales: Sequence[Scale],
+    cube: Array, mask: Array, n_components: int, scales: Sequence[Scale]
 ) -> Array:
-    """Keep the first ``n_unfiltered`` bands, and add the others at each scale.
+    """Stack the first bands as they are and at each scale, guided by the other bands.
 
-    The first ``n_guides`` of the others guide them all. The guide is cleaned first,
-    by filtering it under its own last result: noise then no longer slows the filter
-    within a region, while weak edges between regions still stop it.
+    The guide is cleaned first, by filtering it under its own last result: noise then
+    no longer slows the filter within a region, while weak edges still stop it.
     """
-    components = cube[..., n_unfiltered:].astype(np.float32)
-    guide = noisy = components[..., :n_guides] / np.float32(step)
+    guide = noisy = cube[..., n_components:].astype(np.float32)
     for _ in range(N_CLEANINGS):
         guide = domain_transform(noisy, mask, [CLEANING_SCALE], guide)
-    width = components.shape[2]
-    stack = np.empty((*mask.shape, n_unfiltered + len(scales) * width), np.float32)
-    stack[..., :n_unfiltered] = cube[..., :n_unfiltered]
-    for position, scale in enumerate(scales):
-        start = n_unfiltered + position * width
-        stack[..., start : start + width] = domain_transform(
-            components, mask, [scale], guide
-        )
-    return stack
+    components = cube[..., :n_components].astype(np.float32)
+    stack = np.empty((*mask.shape, 1 + len(scales), n_components), np.float32)
+    stack[:, :, 0] = components
+    for position, scale in enumerate(scales, start=1):
+        stack[:, :, position] = domain_transform(components, mask, [scale], guide)
+    return stack.reshape(*mask.shape, -1)

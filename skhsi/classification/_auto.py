@@ -45,9 +45,7 @@ class AutoClassifier(ClassifierMixin, BaseEstimator):
     smoothing_ : float
         The total weight of the smoothed views.
     n_components_ : int
-        The number of MNF components that are smoothed.
-    n_spectral_components_ : int
-        The number of principal components in the unsmoothed view.
+        The number of components in each view.
 
     Examples
     --------
@@ -76,8 +74,7 @@ class AutoClassifier(ClassifierMixin, BaseEstimator):
         self.scales_ = ((0.0, 0.0), *smoothed)
         self.scale_weights_ = self._model.weights
         self.smoothing_ = float(self.scale_weights_[1:].sum())
-        self.n_components_ = self._filters.n_filtered
-        self.n_spectral_components_ = self._filters.n_unfiltered
+        self.n_components_ = self._filters.n_components
         return self
 
     def predict_proba(self, X: Any) -> Array:

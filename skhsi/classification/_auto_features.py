@@ -5,8 +5,14 @@ from functools import partial
 
 import numpy as np
 
-from skhsi._numerics.arrays import Array, row_norms
-from skhsi._numerics.components import project, ranked_axes, rounding_variance
+from skhsi._numerics.arrays import Array, row_norms, unit_rows
+from skhsi._numerics.components import (
+    group_axes,
+    project,
+    ranked_axes,
+    rounding_variance,
+    whitened,
+)
 from skhsi._numerics.domain_transform import Scale, filter_reach
 from skhsi._numerics.moments import Moments
 from skhsi._numerics.multiscale import multiscale_stack
@@ -15,13 +21,13 @@ from skhsi.preprocessing._label_free import scene_moments
 from skhsi.preprocessing._mnf import neighbour_pairs
 from skhsi.scene import Pixels, Scene
 
-SCALES = ((4.0, 5.0), (100.0, 1.5), (100.0, 5.0), (100.0, 12.0))
+SCALES = ((4.0, 5.0), (200.0, 1.0), (200.0, 2.5), (200.0, 6.0))
 MIN_COMPONENTS = 10
 MAX_COMPONENTS = 40
 N_GUIDES = 10
 # A principal component of variance v is scaled to variance v^POWER. Full whitening
 # (0) lets noise decide when labels are few; none (1) lets brightness decide.
-POWER = 0.4
+POWER = 0.6
 MAX_PAIRS = 2**15
 
 
@@ -31,14 +37,9 @@ class Filters:
 
     mean: Array
     axes: Array
-    n_unfiltered: int
+    n_components: int
     step: float
     scales: tuple[Scale, ...]
-
-    @property
-    def n_filtered(self) -> int:
-        """The number of components that are filtered at each scale."""
-        return len(self.axes) - self.n_unfiltered
 
     def __call__(self, scene: Scene) -> Scene:
         scores = partial(project, mean=self.mean, axes=self.axes)
@@ -46,13 +47,9 @@ class Filters:
         if not self.scales:
             return components
         stack = partial(
-            multiscale_stack,
-            n_unfiltered=self.n_unfiltered,
-            n_guides=N_GUIDES,
-            step=self.step,
-            scales=self.scales,
+            multiscale_stack, n_components=self.n_components, scales=self.scales
         )
-        n_features = self.n_unfiltered + len(self.scales) * self.n_filtered
+        n_features = (1 + len(self.scales)) * self.n_components
         reach = filter_reach(self.scales)
         return components.map_image(stack, n_features, reach=reach, dtype=np.float32)
 
@@ -67,7 +64,10 @@ class Views:
     @property
     def columns(self) -> list[slice]:
         """Where each view lies, in the stack and in the result."""
-        return _slices([len(axes) for axes in self.axes])
+        width = len(self.axes[0])
+        return [
+            slice(start, start + width) for start in range(0, len(self.mean), width)
+        ]
 
     def __call__(self, rows: Array) -> Array:
         centred = rows - self.mean
@@ -78,29 +78,30 @@ class Views:
 def learn_features(scene: Scene) -> tuple[Filters, Views]:
     """Choose the components, the size of an edge and the metric from the scene."""
     pixels, moments = scene.pixels(), scene.cached(scene_moments)
-    axes = _standardised_axes(moments, scene.dtype)
-    axes = axes[: _count_signal(MNF(noise="spectral").fit(pixels), len(pixels))]
-    filters = Filters(moments.mean, axes, len(axes), 0.0, ())
-    mnf = MNF().fit(pixels)
-    if step := _median_step(pixels, mnf.components_[:N_GUIDES]):
-        both = np.vstack([axes, mnf.components_[: _count_signal(mnf, len(pixels))]])
-        filters = Filters(moments.mean, both, len(axes), step, SCALES)
+    variances, axes = _group_components(moments, scene.dtype)
+    count = _count_signal(MNF(noise="spectral").fit(pixels), len(pixels))
+    variances, axes = variances[:count], axes[:count]
+    guide_axes = MNF(N_GUIDES).fit(pixels).components_
+    step = _median_step(pixels, guide_axes)
+    both = np.vstack([axes, guide_axes / step]) if step else axes
+    filters = Filters(moments.mean, both, len(axes), step, SCALES if step else ())
 
     stack = filters(scene).cached(scene_moments)
-    widths = [filters.n_unfiltered, *[filters.n_filtered] * len(filters.scales)]
-    return filters, Views(
-        stack.mean, [_metric(stack, part) for part in _slices(widths)]
-    )
+    metrics = [np.diag(_deviations(variances))]
+    for start in range(len(axes), len(stack.mean), len(axes)):
+        metrics.append(_metric(stack, slice(start, start + len(axes))))
+    return filters, Views(stack.mean, metrics)
 
 
-def _standardised_axes(moments: Moments, dtype: np.dtype) -> Array:
-    """Return the principal axes of the bands, each scaled to unit variance."""
-    variances = np.diag(moments.covariance)
-    is_varied = variances > rounding_variance(moments, dtype)
-    scales = 1 / np.sqrt(np.where(is_varied, variances, np.inf))
-    scatter = moments.scatter * np.outer(scales, scales)
-    _, axes = ranked_axes(Moments(moments.count, moments.mean * scales, scatter), dtype)
-    return np.asarray(axes * scales)
+def _group_components(moments: Moments, dtype: np.dtype) -> tuple[Array, Array]:
+    """Return the variances and whitened principal axes of standardised SPCA."""
+    groups = group_axes(moments.covariance, -(-len(moments.mean) // MAX_COMPONENTS))
+    spread = np.diag(groups @ moments.covariance @ groups.T)
+    groups = whitened(spread * (spread > rounding_variance(moments, dtype)), groups)
+    scatter = groups @ moments.scatter @ groups.T
+    scores = Moments(moments.count, groups @ moments.mean, scatter)
+    variances, axes = ranked_axes(scores, dtype)
+    return variances, whitened(variances, axes) @ groups
 
 
 def _count_signal(mnf: MNF, n_pixels: int) -> int:
@@ -124,13 +125,11 @@ def _metric(stack: Moments, columns: slice) -> Array:
     """Return a square matrix that partly whitens some columns of the stack."""
     part = Moments(stack.count, stack.mean[columns], stack.scatter[columns, columns])
     variances, axes = ranked_axes(part, np.float32)
-    metric = np.zeros((len(part.mean),) * 2)
-    if variances[0] > 0:
-        wanted = variances**POWER / (variances**POWER).sum()
-        metric[: len(axes)] = axes * np.sqrt(wanted / variances)[:, None]
+    metric = np.zeros_like(part.scatter)
+    metric[: len(axes)] = whitened(variances, axes) * _deviations(variances)[:, None]
     return metric
 
 
-def _slices(widths: list[int]) -> list[slice]:
-    ends = np.cumsum(widths).tolist()
-    return [slice(end - width, end) for width, end in zip(widths, ends, strict=True)]
+def _deviations(variances: Array) -> Array:
+    """Return the deviation that a view gives to each of its principal components."""
+    return unit_rows(variances ** (POWER / 2))
