@@ -54,14 +54,9 @@ def several_axes(axes: Any, count: int, shape: tuple[int, ...]) -> Array:
     return flat[:count]
 
 
-def thinning(shape: tuple[int, ...]) -> int:
-    """Return the step between the rows and columns that are drawn."""
-    return math.ceil(max(shape[:2]) / LONGEST_SIDE)
-
-
 def thinned(image: Array) -> Array:
     """Return a view of the pixels that are drawn."""
-    step = thinning(image.shape)
+    step = math.ceil(max(image.shape[:2]) / LONGEST_SIDE)
     return image[::step, ::step]
 
 

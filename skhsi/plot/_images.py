@@ -15,7 +15,6 @@ from skhsi.plot._canvas import (
     several_axes,
     show,
     thinned,
-    thinning,
 )
 from skhsi.scene import Scene
 from skhsi.scene._rows import map_rows
@@ -66,13 +65,11 @@ def plot_false_colour(
     """
     scene = scene if isinstance(scene, Scene) else Scene(scene)
     chosen = _three_bands(scene, wavelengths, bands)
-    step = thinning(scene.shape)
-    drawn = np.zeros(scene.shape[:2], bool)
-    drawn[::step, ::step] = True
-    pixels, visible = scene.pixels(drawn), thinned(scene.mask)
+    thin = _thinned_scene(scene, chosen)
+    visible = thinned(scene.mask)
     rgba = np.zeros((*visible.shape, 4), np.float32)
-    if len(pixels):
-        values = map_rows(lambda block: block[:, chosen], pixels)
+    if visible.any():
+        values = thin[visible]
         low, high = np.percentile(values, percentiles, axis=0)
         stretched = (values - low) / np.where(high > low, high - low, 1)
         rgba[visible, :3], rgba[visible, 3] = stretched.clip(0, 1), 1
@@ -88,17 +85,17 @@ def plot_false_colour(
 
 
 def plot_abundances(
-    maps: ArrayLike, names: Sequence[str] | None = None, *, axes: Any = None
+    maps: ArrayLike | Scene, names: Sequence[str] | None = None, *, axes: Any = None
 ) -> Array:
     """Show one map for each endmember, all on the colour scale from 0 to 1.
 
     Parameters
     ----------
-    maps : array-like of shape (rows, cols, n_endmembers)
+    maps : array-like or Scene of shape (rows, cols, n_endmembers)
         Such as ``pixels.to_image(unmixer.abundances_)``, or class probabilities. NaN
-        is left blank.
+        is left blank. A written map, opened with ``read_scene``, is never loaded whole.
     names : sequence of str, optional
-        The panels' titles.
+        The panels' titles. By default a scene's band names.
     axes : array-like of matplotlib.axes.Axes, optional
         One for each map. By default a new figure.
 
@@ -113,12 +110,12 @@ def plot_abundances(
     >>> len(plot_abundances(make_mixed_scene(3, random_state=0).abundances))
     3
     """
-    image = as_image(maps, ("rows", "cols", "n_endmembers"))
-    titles = checked_names(names, image.shape[2], "endmember")
-    axes = several_axes(axes, len(titles), image.shape)
-    thin = thinned(image)
+    thin, shape = _drawn_part(maps, ("rows", "cols", "n_endmembers"))
+    own_names = getattr(maps, "band_names", None)
+    titles = checked_names(own_names if names is None else names, shape[2], "endmember")
+    axes = several_axes(axes, len(titles), shape)
     for ax, layer, title in zip(axes, np.moveaxis(thin, 2, 0), titles, strict=True):
-        drawn = show(ax, layer, image.shape, vmin=0, vmax=1, cmap="viridis")
+        drawn = show(ax, layer, shape, vmin=0, vmax=1, cmap="viridis")
         ax.set_title(title, fontsize="medium", parse_math=False)
     beyond = (thin < -0.01).any() + 2 * (thin > 1.01).any()
     extend = ("neither", "min", "max", "both")[beyond]
@@ -127,13 +124,13 @@ def plot_abundances(
 
 
 def plot_residual(
-    residual: ArrayLike, *, percentile: float = 99.5, ax: Axes | None = None
+    residual: ArrayLike | Scene, *, percentile: float = 99.5, ax: Axes | None = None
 ) -> Axes:
     """Show each pixel's RMS error, in which a missing material stands out.
 
     Parameters
     ----------
-    residual : array-like of shape (rows, cols)
+    residual : array-like of shape (rows, cols), or Scene of one band
         The errors, in the scene's units. NaN is left blank.
     percentile : float, default=99.5
         The percentile that becomes brightest, so that a few spikes hide nothing.
@@ -149,12 +146,11 @@ def plot_residual(
     >>> plot_residual([[0.01, 0.02], [0.01, 0.30]]).get_title()
     'RMS residual'
     """
-    image = as_image(residual, ("rows", "cols"))
-    thin = thinned(image)
+    thin, shape = _drawn_part(residual, ("rows", "cols"))
     finite = thin[np.isfinite(thin)]
     top = (np.percentile(finite, percentile) or finite.max()) if len(finite) else 0
     ax = one_axes(ax)
-    drawn = show(ax, thin, image.shape, vmin=0, vmax=top or 1, cmap="magma")
+    drawn = show(ax, thin, shape, vmin=0, vmax=top or 1, cmap="magma")
     extend = "max" if (finite > top).any() else "neither"
     ax.figure.colorbar(drawn, cax=ax.inset_axes((1.03, 0, 0.04, 1)), extend=extend)
     ax.set_title("RMS residual")
@@ -170,6 +166,29 @@ def as_image(values: ArrayLike, dimensions: tuple[str, ...]) -> Array:
             "pixels.to_image(values) puts rows back in their places."
         )
     return image
+
+
+def _drawn_part(
+    values: ArrayLike | Scene, dimensions: tuple[str, ...]
+) -> tuple[Array, tuple[int, ...]]:
+    """Return the pixels of a map that are drawn, and its full shape."""
+    if not isinstance(values, Scene):
+        image = as_image(values, dimensions)
+        return thinned(image), image.shape
+    thin = _thinned_scene(values, np.arange(values.shape[2]))
+    is_flat = len(dimensions) == 2 and values.shape[2] == 1
+    return as_image(thin[..., 0] if is_flat else thin, dimensions), values.shape
+
+
+def _thinned_scene(scene: Scene, bands: Array) -> Array:
+    """Read only the pixels that are drawn, with NaN where they are masked."""
+    drawn = np.zeros(scene.shape[:2], bool)
+    thinned(drawn)[...] = True
+    visible = thinned(scene.mask)
+    thin = np.full((*visible.shape, len(bands)), np.nan, scene.dtype)
+    if visible.any():
+        thin[visible] = map_rows(lambda block: block[:, bands], scene.pixels(drawn))
+    return thin
 
 
 def _three_bands(

@@ -1,0 +1,5 @@
+"""The ``skhsi`` command."""
+
+from skhsi.cli._main import main
+
+__all__ = ["main"]

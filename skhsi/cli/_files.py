@@ -1,0 +1,120 @@
+"""Turning arguments into inputs, and into a folder of results."""
+
+import sys
+from argparse import Namespace
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from skhsi.cli._parser import MAP_SUFFIXES
+from skhsi.io import apply_to_file, read_library, read_scene
+from skhsi.io._atomic import atomic_outputs
+from skhsi.io._envi_data import find_envi_files
+from skhsi.io._formats import TIFF_SUFFIXES
+from skhsi.io._header import read_header
+from skhsi.io._library import TABLE_SUFFIXES
+from skhsi.io._maps import map_files
+from skhsi.io._matlab import matlab_shapes
+from skhsi.library import SpectralLibrary
+from skhsi.scene import Scene
+from skhsi.scene._extras import import_extra
+
+REPORT, OVERVIEW = "report.txt", "overview.png"
+
+
+def open_scene(arguments: Namespace) -> Scene:
+    """Open the image, or the mosaic of several."""
+    for path in filter(is_library, arguments.files):
+        raise ValueError(f"{path} is a spectral library or a table, not an image.")
+    scenes = [
+        read_scene(
+            path,
+            variable=arguments.variable,
+            nodata=arguments.nodata,
+            drop_bands=arguments.drop_bands,
+        )
+        for path in arguments.files
+    ]
+    return scenes[0] if len(scenes) == 1 else Scene.mosaic(scenes)
+
+
+def is_library(path: Path) -> bool:
+    """Return whether a file holds a spectral library rather than an image."""
+    suffix = path.suffix.lower()
+    if suffix == ".mat":
+        return "datalib" in matlab_shapes(path)
+    if suffix in (*TIFF_SUFFIXES, ".nc", ".npy", *TABLE_SUFFIXES):
+        return suffix in TABLE_SUFFIXES
+    return "library" in read_header(find_envi_files(path)[0]).text("file type").lower()
+
+
+def open_library(path: Path, arguments: Namespace) -> SpectralLibrary:
+    """Read a library, with the options for ambiguous tables."""
+    return read_library(
+        path,
+        spectra_in=arguments.spectra_in,
+        decimal=arguments.decimal,
+        encoding=arguments.encoding,
+    )
+
+
+class Drafts:
+    """A command's results, in a hidden folder until they are all complete."""
+
+    def __init__(self, folder: Path, map_suffix: str) -> None:
+        self.folder = folder
+        self._map_suffix = map_suffix
+
+    def write_map(self, name: str, model: Any, scene: Scene, **options: Any) -> Path:
+        """Stream a model over the scene, with a progress bar if somebody watches."""
+        path = self.folder / f"{name}{self._map_suffix}"
+        return apply_to_file(
+            model, scene, path, progress=sys.stderr.isatty(), **options
+        )
+
+
+@contextmanager
+def results(
+    arguments: Namespace,
+    report: list[str],
+    maps: Sequence[str],
+    others: Sequence[str],
+    inputs: Sequence[Path],
+) -> Iterator[Drafts]:
+    """Check the outputs, yield their drafts, and then publish all of them or none.
+
+    ``report`` is saved and printed at the end, with the lines added meanwhile.
+    """
+    for module, extra in ("matplotlib", "plot"), ("rasterio", "io"), ("tqdm", "io"):
+        import_extra(module, extra)
+    folder, suffix = arguments.output, MAP_SUFFIXES[arguments.format]
+    paths = [file for name in maps for file in map_files(folder / f"{name}{suffix}")]
+    paths += [folder / name for name in (*others, REPORT, OVERVIEW)]
+    with (
+        _made_if_used(folder),
+        atomic_outputs(paths, overwrite=arguments.overwrite, inputs=inputs) as drafts,
+    ):
+        yield Drafts(drafts[0].parent, suffix)
+        text = "\n".join(report) + "\n"
+        drafts[0].with_name(REPORT).write_text(text, "utf-8", "backslashreplace")
+    written = ", ".join(path.name for path in paths if path.exists())
+    print(f"{text}\nWrote to {folder}: {written}")
+
+
+@contextmanager
+def _made_if_used(folder: Path) -> Iterator[None]:
+    """Make a folder, and remove it again if it stays empty."""
+    if folder.exists() and not folder.is_dir():
+        raise NotADirectoryError(f"{folder} is a file, but -o takes a folder.")
+    with ExitStack() as stack:
+        for level in reversed([folder, *folder.parents]):
+            if not level.exists():
+                level.mkdir(exist_ok=True)
+                stack.callback(_remove_if_empty, level)
+        yield
+
+
+def _remove_if_empty(folder: Path) -> None:
+    with suppress(OSError):
+        folder.rmdir()

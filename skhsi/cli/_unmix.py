@@ -1,0 +1,147 @@
+"""``skhsi unmix``."""
+
+import warnings
+from argparse import Namespace
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+
+from skhsi._numerics.arrays import Array
+from skhsi.cli._files import OVERVIEW, open_library, open_scene, results
+from skhsi.io import read_scene, write_library
+from skhsi.library import Matches, SpectralLibrary
+from skhsi.plot._overview import unmixing_overview
+from skhsi.scene import Pixels, Scene
+from skhsi.scene._rows import row_moments
+from skhsi.unmixing import AutoUnmixer, LinearUnmixer
+from skhsi.unmixing._base import Unmixer
+from skhsi.unmixing._known import distinct_names
+from skhsi.unmixing._residual import pixel_residuals
+
+ENDMEMBERS = "endmembers.csv"
+FITTED_PIXELS = 2**18
+PATCH_SIDE = 8
+MOST_PANELS = 12
+POOR_MATCH_RADIANS = 0.2
+# An option, and those of which it needs one.
+NEEDS = {
+    "select": ("library", "endmembers"),
+    "match_range": ("library",),
+    "remove_continuum": ("library",),
+    "constraint": ("endmembers",),
+    "scale_spectra": ("endmembers",),
+}
+
+
+def run(arguments: Namespace) -> None:
+    """Fit on a sample of the image, and stream all of it to the maps."""
+    _check_combination(arguments)
+    scene = open_scene(arguments)
+    source = arguments.endmembers or arguments.library
+    library = source and open_library(source, arguments)
+    if arguments.select:
+        library = library.select(*arguments.select)
+    inputs = [*scene.files, *([source] if source else [])]
+    report = [f"Scene: {scene!r}"]
+    maps = "abundances", "residual"
+    with results(arguments, report, maps, [ENDMEMBERS], inputs) as drafts:
+        sample = _sample(scene, arguments.seed)
+        model, names, matches = _fit(arguments, sample, library)
+        if len(names) == 1:
+            warnings.warn(
+                "With one endmember, the abundances say nothing. Is the image all fill, "
+                "or does it have too few bands?",
+                stacklevel=1,
+            )
+        endmembers = SpectralLibrary(
+            model.endmembers_, names, wavelengths=scene.wavelengths, fwhm=scene.fwhm
+        )
+        write_library(drafts.folder / ENDMEMBERS, endmembers)
+        abundances, residual = (
+            read_scene(drafts.write_map(name, function, scene, band_names=bands))
+            for name, function, bands in (
+                ("abundances", model, names),
+                ("residual", partial(pixel_residuals, model), ["RMSE"]),
+            )
+        )
+        shares = row_moments(abundances.pixels()).mean
+        shown = np.sort(np.argsort(-shares)[:MOST_PANELS])
+        unmixing_overview(
+            scene, endmembers[shown], abundances.select_bands(shown), residual
+        ).savefig(drafts.folder / OVERVIEW)
+        report += [
+            f"Model: {type(model).__name__}, constraint {model._constraint}, fitted on "
+            f"{len(sample):,} of {np.count_nonzero(scene.mask):,} valid pixels",
+            f"Mean RMS residual: {row_moments(residual.pixels()).mean[0]:.4g}",
+            "",
+            *_table(names, shares, matches),
+        ]
+
+
+def _check_combination(arguments: Namespace) -> None:
+    if arguments.library and arguments.endmembers:
+        raise ValueError("--endmembers have their own names: leave out --library.")
+    given = {name for name, value in vars(arguments).items() if value is not None}
+    for option, partners in NEEDS.items():
+        if option in given and given.isdisjoint(partners):
+            needed = " or --".join(partners)
+            raise ValueError(f"--{option.replace('_', '-')} needs --{needed}.")
+
+
+def _sample(scene: Scene, seed: int) -> Pixels:
+    """Draw about ``FITTED_PIXELS`` in square patches, so that they keep neighbours."""
+    down, across = (np.arange(length) // PATCH_SIDE for length in scene.shape[:2])
+    draws = np.random.default_rng(seed).random((down[-1] + 1, across[-1] + 1))
+    chosen = draws * np.count_nonzero(scene.mask) < FITTED_PIXELS
+    return scene.pixels(chosen[np.ix_(down, across)])
+
+
+def _fit(
+    arguments: Namespace, sample: Pixels, library: SpectralLibrary | None
+) -> tuple[Unmixer, list[str], Matches | None]:
+    """Return the fitted model, its endmembers' names, and their library matches."""
+    if library is not None and arguments.endmembers:
+        if arguments.scale_spectra is not None:
+            library = library.scaled(arguments.scale_spectra)
+        known = LinearUnmixer(library, arguments.constraint or "full").fit(sample)
+        return known, known.get_feature_names_out().tolist(), None
+    model = AutoUnmixer(arguments.n_endmembers, random_state=arguments.seed)
+    if library is None:
+        count = len(model.fit(sample).endmembers_)
+        return model, [f"endmember {number + 1}" for number in range(count)], None
+
+    match = partial(
+        library.match,
+        n_best=3,
+        wavelength_range=arguments.match_range,
+        remove_continuum=bool(arguments.remove_continuum),
+    )
+    match(
+        sample[:1]
+    )  # A library that does not suit the scene is refused before the fit.
+    scene, found = sample.scene, model.fit(sample).endmembers_
+    matches = match(
+        SpectralLibrary(found, wavelengths=scene.wavelengths, fwhm=scene.fwhm)
+    )
+    names = distinct_names(matches.names[:, 0]).tolist()
+    for name, angle in zip(names, matches.angles[:, 0], strict=True):
+        if not angle <= POOR_MATCH_RADIANS:
+            warnings.warn(
+                f"{name!r} is a poor match, at {angle:.2f} rad. The library may lack "
+                "this material.",
+                stacklevel=1,
+            )
+    return model, names, matches
+
+
+def _table(names: list[str], shares: Array, matches: Matches | None) -> Iterator[str]:
+    width = max(map(len, ["Endmember", *names]))
+    heading = "  Best matches (angle in rad)" if matches else ""
+    yield f"Band  {'Endmember':<{width}}  Mean abundance{heading}"
+    for row, (name, share) in enumerate(zip(names, shares, strict=True)):
+        line = f"{row + 1:>4}  {name:<{width}}  {share:14.3f}"
+        if matches:
+            pairs = zip(matches.names[row], matches.angles[row], strict=True)
+            line += "  " + "; ".join(f"{n} ({angle:.3f})" for n, angle in pairs if n)
+        yield line
