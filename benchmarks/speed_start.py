@@ -1,4 +1,4 @@
-"""The time that a new process takes to unmix Samson, with and without cached kernels."""
+"""The time that a new process takes to unmix Samson, first and later."""
 
 import os
 import subprocess
@@ -30,7 +30,7 @@ def main() -> None:
             first = time.perf_counter() - start
             later, bare = best_times(unmix, partial(python, "import sklearn"))
         print(
-            f"A new process, {name} on Samson: {first:.1f} s the first time (target 20), "
+            f"A new process, {name} on Samson: {first:.1f} s at first (target 20), "
             f"then {later - bare:.2f} s beyond importing scikit-learn (target 1)"
         )
 
