@@ -50,8 +50,8 @@ def run(arguments: Namespace) -> None:
         model, names, matches = _fit(arguments, sample, library)
         if len(names) == 1:
             warnings.warn(
-                "With one endmember, the abundances say nothing. Is the image all fill, "
-                "or does it have too few bands?",
+                "With one endmember, the abundances say nothing. Is the image all "
+                "fill, or does it have too few bands?",
                 stacklevel=1,
             )
         endmembers = SpectralLibrary(

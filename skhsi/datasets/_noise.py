@@ -1,6 +1,6 @@
 """White noise at a given signal-to-noise ratio."""
 
-from typing import overload
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,15 +12,9 @@ from skhsi.scene._rows import block_length
 from skhsi.scene._validation import check_number
 
 
-@overload
-def add_noise(data: Scene, snr: float | None, random_state: Seed = None) -> Scene: ...
-@overload
-def add_noise(
-    data: ArrayLike, snr: float | None, random_state: Seed = None
-) -> Array: ...
 def add_noise(
     data: Scene | ArrayLike, snr: float | None, random_state: Seed = None
-) -> Scene | Array:
+) -> Any:
     """Return a copy of a scene or an array with white Gaussian noise added.
 
     The noise has the variance ``mean(x²) / 10^(snr / 10)`` in every band, where the
