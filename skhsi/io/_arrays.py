@@ -29,7 +29,7 @@ def open_npy(path: Path, ndim: int) -> Raster:
             is_short = npy.read_magic(file) == (1, 0)
             read = npy.read_array_header_1_0 if is_short else npy.read_array_header_2_0
             shape, is_fortran, dtype = read(file)
-        except (ValueError, TokenError) as error:
+        except (SyntaxError, TokenError, TypeError, ValueError) as error:
             raise ValueError(f"{path} is not a .npy file: {error}") from None
         offset = file.tell()
     if len(shape) not in (ndim, 3):

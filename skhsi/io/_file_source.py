@@ -129,15 +129,17 @@ class FileSource(Source):
 
     def _decode(self, raw: Array, out: Array) -> None:
         with np.errstate(over="ignore", invalid="ignore"):  # Fill values may overflow.
-            parts = [raw[..., run] for run in self._runs]
             start = 0
-            for part in parts:
+            for run in self._runs:
+                part = raw[..., run]
+                if raw.strides[-1] != raw.itemsize:
+                    # Transposing is faster from a compact copy than across the file.
+                    part = part.astype(self.dtype, order="K")
                 out[..., start : start + part.shape[-1]] = part
                 start += part.shape[-1]
-            if self.gains is not None:
-                out *= self.gains[self.bands]
-            if self.offsets is not None:
-                out += self.offsets[self.bands]
+            for apply, values in ((np.multiply, self.gains), (np.add, self.offsets)):
+                if values is not None:
+                    apply(out, values[self.bands] if values.ndim else values, out=out)
 
     def _find_valid(self, raw: Array, out: Array) -> None:
         out[...] = valid_pixels([raw[..., run] for run in self._runs], self.nodata)
@@ -153,4 +155,5 @@ def _in_strips(
 def _unless_all(values: Array | None, neutral: float, dtype: DTypeLike) -> Array | None:
     if values is None or (values == neutral).all():
         return None
-    return values.astype(dtype)
+    is_uniform = (values == values[0]).all()
+    return np.array(values[0] if is_uniform else values, dtype)

@@ -20,6 +20,11 @@ def open_dataset(path: Path, mode: str, driver: str, **profile: Any) -> Any:
         return rasterio.open(path.absolute(), mode, driver=driver, **profile)
 
 
+def is_gdal_error(error: Exception) -> bool:
+    """Tell GDAL's errors, which have no public base class, from others."""
+    return type(error).__module__.startswith("rasterio")
+
+
 def georeference_of(dataset: Any) -> Georeference | None:
     """Return a dataset's map grid. GDAL gives the identity where there is none."""
     if dataset.transform.is_identity:

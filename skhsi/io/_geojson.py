@@ -51,7 +51,7 @@ def rasterize_geojson(path: Path, scene: Scene | None, field: str | None) -> Lab
             ),
             key=lambda pair: pair[1],
         )
-    except ValueError as error:
+    except (OverflowError, ValueError) as error:
         raise ValueError(f"{path}: {error}") from error
     except (AttributeError, LookupError, RecursionError, TypeError) as error:
         raise ValueError(f"{path} is not GeoJSON with features: {error!r}.") from error

@@ -12,7 +12,12 @@ from xml.etree import ElementTree
 import numpy as np
 
 from skhsi._numerics.arrays import Array
-from skhsi.io._gdal import georeference_of, georeference_profile, open_dataset
+from skhsi.io._gdal import (
+    georeference_of,
+    georeference_profile,
+    is_gdal_error,
+    open_dataset,
+)
 from skhsi.io._header import Header
 from skhsi.io._map import Map
 from skhsi.io._raster import PER_BAND_KEYS, Raster, band_facts
@@ -152,7 +157,9 @@ def write_geotiff(path: Path, image: Map) -> None:
                 strip = _read_window(dataset, rows, slice(0, n_cols))
             if zlib.crc32(strip.data) != checksum:
                 raise _write_failure()
-    except import_extra("rasterio.errors", "io").RasterioError as error:
+    except Exception as error:
+        if not is_gdal_error(error):
+            raise
         raise _write_failure() from error
     if image.class_names:
         _write_class_names(path, image.class_names)
@@ -197,7 +204,9 @@ def _reading(path: Path) -> Iterator[Any]:
     try:
         with open_dataset(path, "r", "GTiff") as dataset:
             yield dataset
-    except import_extra("rasterio.errors", "io").RasterioError as error:
+    except Exception as error:
+        if not is_gdal_error(error):
+            raise
         raise ValueError(
             f"{path} is truncated, damaged or not a TIFF: {error.__cause__ or error}"
         ) from error

@@ -15,6 +15,8 @@ from skhsi.scene._units import to_nanometres
 
 Color = tuple[int, int, int]
 
+# Beyond this, or its inverse, scaled values would leave the range of float32.
+MAX_SCALE = 1e20
 PER_BAND_KEYS = ("wavelength", "fwhm", "bbl", "data gain values", "data offset values")
 
 
@@ -49,11 +51,16 @@ def band_facts(header: Header, n_bands: int) -> dict[str, Any]:
     gains = np.ones(n_bands) if gains is None else gains
     offsets = np.zeros(n_bands) if offsets is None else offsets
     factor = header.number("reflectance scale factor")
-    # Some writers state one scale in both ways.
-    if factor and not np.allclose(gains, 1 / factor, atol=0):
-        gains, offsets = gains / factor, offsets / factor
-    if not np.isfinite([gains, offsets]).all() or not gains.any():
-        raise ValueError(f"{header.origin}: the scale must be finite, and not 0.")
+    with np.errstate(all="ignore"):
+        # Some writers state one scale in both ways.
+        if factor and not np.allclose(gains * factor, 1):
+            gains, offsets = gains / factor, offsets / factor
+    largest = np.abs([gains, offsets]).max(axis=1)
+    if not (largest < MAX_SCALE).all() or largest[0] < 1 / MAX_SCALE:
+        raise ValueError(
+            f"{header.origin}: a gain of {largest[0]:g} with an offset of "
+            f"{largest[1]:g} is not a usable scale."
+        )
     wavelengths, fwhm = to_nanometres(
         wavelengths, fwhm, header.text("wavelength units")
     )

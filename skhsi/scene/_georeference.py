@@ -31,7 +31,7 @@ class Georeference:
         if transform is None:
             raise ValueError("A crs needs a transform, to place the pixels in it.")
         numbers = np.array(tuple(transform), float)
-        is_affine = numbers.shape in ((6,), (9,)) and np.isfinite(numbers).all()
+        is_affine = numbers.shape in ((6,), (9,)) and (np.abs(numbers) < 1e100).all()
         if not is_affine or numbers[0] * numbers[4] == numbers[1] * numbers[3]:
             raise ValueError(
                 "A transform is an invertible Affine, or its numbers (a, b, c, d, e, f)"

@@ -10,7 +10,7 @@ from numpy.typing import DTypeLike
 
 from skhsi._numerics.arrays import Array, float_type, read_only
 from skhsi._numerics.threads import run_blocks
-from skhsi.scene._nodata import is_measured, valid_pixels  # noqa: F401
+from skhsi.scene._nodata import valid_pixels
 
 Window = tuple[slice, slice]
 
