@@ -169,9 +169,14 @@ class EPFClassifier(_MapSmoothingClassifier):
         return self._fit(estimator, X, y, smooth, 2 * radius)
 
     def _votes(self, pixels: Pixels) -> Array:
-        codes = np.searchsorted(
-            self.classes_, np.ravel(self.estimator_.predict(pixels))
-        )
+        labels = np.ravel(self.estimator_.predict(pixels))
+        strays = np.setdiff1d(labels, self.classes_)
+        if len(strays):
+            raise ValueError(
+                f"The estimator predicted {strays.tolist()}, which it was not trained "
+                "on. EPFClassifier needs a class for every pixel: turn off rejection."
+            )
+        codes = np.searchsorted(self.classes_, labels)
         return np.column_stack([codes, np.ones(len(codes))])
 
 

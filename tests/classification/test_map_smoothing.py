@@ -13,9 +13,13 @@ from skhsi.classification import (
     BTCWLSClassifier,
     EPFClassifier,
     NearestPixelClassifier,
+    SOMPClassifier,
+    SpectralAngleClassifier,
     _map_smoothing,
 )
 from skhsi.datasets import make_field_scene
+from skhsi.preprocessing import DTRF
+from skhsi.scene import _derived
 
 
 def fields(shape, n_classes=4):
@@ -103,3 +107,25 @@ def test_a_refit_does_not_see_the_last_fits_maps():
 def test_a_regressor_is_refused():
     with pytest.raises(TypeError, match="must be a classifier"):
         EPFClassifier(Ridge()).fit(X, Y)
+
+
+def test_rejected_pixels_are_not_taken_for_a_class():
+    epf = EPFClassifier(SpectralAngleClassifier(max_angle=0.01)).fit(X, Y)
+    with pytest.raises(ValueError, match=r"predicted \[0\]"):
+        epf.predict(PIXELS)
+
+
+@pytest.mark.parametrize("classifier", [EPFClassifier(), SOMPClassifier()])
+def test_a_tiled_filter_can_come_first(classifier, monkeypatch):
+    model = make_pipeline(DTRF([(2, 0.5)]), classifier)
+    whole = model.fit(X, Y).predict(PIXELS)
+    for name, value in [
+        ("MAX_IMAGE_BYTES", 0),
+        ("TILE_BYTES", 0),
+        ("MIN_TILE_SIDE", 16),
+    ]:
+        monkeypatch.setattr(_derived, name, value)
+    copy = Scene(PIXELS.scene.cube).pixels()
+    model.fit(copy[np.isin(copy.flat_index, X.flat_index)], Y)
+    assert model[0].transform(copy).scene.source.is_tiled
+    assert np.mean(model.predict(copy) == whole) > 0.995
