@@ -16,7 +16,7 @@ def fit_basis(rows: Array, rank: int, n_iter: int) -> Array:
     They start as the absolute values of the leading singular vectors.
     """
     powers, axes = principal_axes(rows.T @ rows)
-    rank = min(rank, max(np.count_nonzero(powers > NEGLIGIBLE * powers[0]), 1))
+    rank = min(rank, max(int((powers > NEGLIGIBLE * powers[0]).sum()), 1))
     basis = np.abs(axes[:rank])
     weights = encode(rows, basis, 0)
     for _ in range(n_iter):

@@ -56,7 +56,7 @@ class Pursuit:
                 _pursue(*inputs, picks, factors, loads, axes, step, step + 1)
         explained = np.zeros((n_windows, self.codes.max() + 1))
         _explain(self.codes, picks, factors, loads, explained)
-        energies = spectra.any(axis=1)[windows].sum(axis=1, keepdims=True)
+        energies = np.take(spectra.any(axis=1), windows).sum(axis=1, keepdims=True)
         return np.sqrt(np.maximum(1 - explained / np.maximum(energies, 1), 0))
 
 

@@ -100,7 +100,7 @@ class _MapSmoothingClassifier(ScoringClassifier):
             scene.remember(
                 f"{self._fit_name} votes {cell}", partial(self._cell_votes, scene, cell)
             )
-            for cell in product(*spans)
+            for cell in product(spans[0], spans[1])
         ]
         width = len(spans[1])
         return np.block([cells[i : i + width] for i in range(0, len(cells), width)])
