@@ -1,25 +1,45 @@
-"""Affine maps of spectra: group components, principal components and MNF."""
+"""Affine maps of spectra: principal components and MNF."""
 
 import numpy as np
 from numpy.typing import DTypeLike
 
-from skhsi._numerics.arrays import Array, fix_signs
+from skhsi._numerics.arrays import Array, fix_signs, read_only
+from skhsi._numerics.compiled import kernel
 from skhsi._numerics.moments import Moments, principal_axes
+from skhsi._numerics.projection import project as products
 
 # Variances below this fraction of the largest are rounding, not a direction.
 RANK_TOLERANCE = 1e-12
 
 
 def project(rows: Array, mean: Array, axes: Array, offset: Array | float = 0) -> Array:
-    """Return ``(rows - mean) @ axes.T + offset``, in the type of the rows."""
-    scores = (rows - mean.astype(rows.dtype)) @ axes.T.astype(rows.dtype, copy=False)
-    scores += offset
-    return np.asarray(scores)
+    """Return ``(rows - mean) @ axes.T + offset``, in the type of the rows.
+
+    It works in float64, because whitening would magnify float32's rounding.
+    """
+    scores = products(rows, axes)
+    scores += offset - axes @ mean
+    return scores.astype(rows.dtype, copy=False)
 
 
 def extremes(rows: Array) -> Array:
     """Return the columns' negated minima and their maxima; ``np.maximum`` pools two."""
-    return np.array([-rows.min(axis=0), rows.max(axis=0)], np.float64)
+    bounds = np.full((2, rows.shape[1]), -np.inf)
+    _widen(read_only(np.ascontiguousarray(rows)), bounds)
+    return bounds
+
+
+@kernel
+def _widen(rows: Array, bounds: Array) -> None:
+    for row in range(len(rows)):
+        for column in range(rows.shape[1]):
+            value, below, above = (
+                rows[row, column],
+                bounds[0, column],
+                bounds[1, column],
+            )
+            bounds[0, column] = -value if -value > below else below
+            bounds[1, column] = value if value > above else above
 
 
 def rounding_variance(moments: Moments, dtype: DTypeLike) -> float:
@@ -45,16 +65,6 @@ def whitened(variances: Array, axes: Array) -> Array:
     return np.asarray(
         axes / np.sqrt(np.where(variances > 0, variances, np.inf))[:, None]
     )
-
-
-def group_axes(covariance: Array, group_size: int) -> Array:
-    """Return the first principal axis of each group of adjacent bands."""
-    starts = range(0, len(covariance), group_size)
-    axes = np.zeros((len(starts), len(covariance)))
-    for axis, start in zip(axes, starts, strict=True):
-        group = slice(start, start + group_size)
-        axis[group] = principal_axes(covariance[group, group])[1][0]
-    return axes
 
 
 def unexplained_covariance(moments: Moments) -> Array:

@@ -5,6 +5,7 @@ stored by anti-diagonals: a pixel's left and upper neighbours then both lie in t
 previous diagonal, and every step of every sweep is a loop over adjacent memory.
 """
 
+import math
 from collections.abc import Callable, Sequence
 
 import numpy as np
@@ -18,7 +19,7 @@ Scale = tuple[float, float]
 N_PASSES = 3
 # √2 / σ₁ is this over sigma_spatial. σ halves with each pass, which squares weights.
 FIRST_DECAY = np.sqrt(2 * (4**N_PASSES - 1) / 3) / 2 ** (N_PASSES - 1)
-BANDS_AT_ONCE = 16
+BANDS_AT_ONCE = 8
 PIXELS_AT_ONCE = 8192
 
 
@@ -40,48 +41,39 @@ def domain_transform(
     """
     n_rows, n_cols, n_bands = cube.shape
     layout = _Diagonals(mask, cube.dtype)
-    table = read_only(np.ascontiguousarray(cube).reshape(-1, n_bands))
-    output = np.empty((len(table), len(scales) * n_bands), cube.dtype)
-    width = -(-n_bands // -(-n_bands // BANDS_AT_ONCE))
-    width = min(width + width % 2, n_bands)
+    table = _table(cube)
+    output = np.empty((len(table), len(scales), n_bands), cube.dtype)
+    width = _group_width(n_bands)
     bands = np.zeros((width, layout.size), cube.dtype)
-    filtered = np.empty_like(bands)
-    shared = None if guide is None else layout.guide_steps(guide)
+    filtered = np.empty((width, len(scales), layout.size), cube.dtype)
+    rates = (FIRST_DECAY / np.array(scales)).astype(cube.dtype)
+    shared = None
+    if guide is not None:
+        planes = np.zeros((guide.shape[2], layout.size), cube.dtype)
+        layout.move(_gather, planes, _table(guide.astype(cube.dtype, copy=False)), 0)
+        shared = layout.weights(planes, rates)
 
-    def filter_group(first: int, count: int, scale: Scale, column: int) -> None:
-        common = None if shared is None else _weights(shared.copy(), scale)
-
-        def filter_band(block: slice) -> None:
-            band = bands[block.start]
-            if common is None:
-                weights = _weights(layout.band_steps(band), scale)
-            else:
-                weights = common
-            filtered[block.start] = band
-            _sweep(filtered[block.start], weights, layout.runs)
-
-        run_blocks(filter_band, count, 1)
-        layout.move(_scatter, filtered[:count], output, column + first)
+    def filter_band(block: slice) -> None:
+        weights = layout.weights(bands[block], rates) if shared is None else shared
+        _sweep(bands[block.start], weights, layout.runs, filtered[block.start])
 
     with serial_blas():
         for first in range(0, n_bands, width):
             count = min(width, n_bands - first)
             layout.move(_gather, bands[:count], table, first)
-            for position, scale in enumerate(scales):
-                filter_group(first, count, scale, position * n_bands)
+            run_blocks(filter_band, count, 1)
+            layout.move(_scatter, filtered[:count], output, first)
     return output.reshape(n_rows, n_cols, -1)
 
 
-def _weights(steps: Array, scale: Scale) -> Array:
-    """Turn steps between neighbours into the first pass's feedback, in place."""
-    sigma_spatial, sigma_range = scale
-    with np.errstate(over="ignore", under="ignore"):
-        steps *= steps.dtype.type(-FIRST_DECAY / sigma_range)
-        steps -= steps.dtype.type(FIRST_DECAY / sigma_spatial)
-        np.exp(steps, out=steps)
-    # Fourth powers of smaller weights would be subnormal, which is very slow.
-    steps *= steps > np.finfo(steps.dtype).eps / 16
-    return steps
+def _group_width(n_bands: int) -> int:
+    """Split the bands about evenly, into groups that two threads can share."""
+    width = math.ceil(n_bands / math.ceil(n_bands / BANDS_AT_ONCE))
+    return min(width + width % 2, n_bands)
+
+
+def _table(cube: Array) -> Array:
+    return read_only(np.ascontiguousarray(cube).reshape(-1, cube.shape[2]))
 
 
 class _Diagonals:
@@ -92,7 +84,7 @@ class _Diagonals:
     """
 
     def __init__(self, mask: Array, dtype: np.dtype) -> None:
-        n_rows, n_cols = self.shape = mask.shape
+        n_rows, n_cols = mask.shape
         diagonals = np.arange(n_rows + n_cols - 1)
         top = np.maximum(diagonals - n_cols + 1, 0)
         lengths = np.minimum(diagonals, n_rows - 1) - top + 1
@@ -108,11 +100,11 @@ class _Diagonals:
         self.size = int(ends[-1])
 
         windows = np.lib.stride_tricks.sliding_window_view(origins, n_cols)
-        self.grid = windows + np.arange(n_rows)[:, None]
-        self.places = np.where(mask, self.grid, -1).ravel()
+        grid = windows + np.arange(n_rows)[:, None]
+        self.places = np.where(mask, grid, -1).ravel()
         self.walls = np.full((2, self.size), np.inf, dtype)
-        self.walls[0, self.grid[:, 1:][mask[:, 1:] & mask[:, :-1]]] = 0
-        self.walls[1, self.grid[1:][mask[1:] & mask[:-1]]] = 0
+        self.walls[0, grid[:, 1:][mask[:, 1:] & mask[:, :-1]]] = 0
+        self.walls[1, grid[1:][mask[1:] & mask[:-1]]] = 0
 
     def move(
         self, mover: Callable[..., None], planes: Array, table: Array, column: int
@@ -124,19 +116,13 @@ class _Diagonals:
             PIXELS_AT_ONCE,
         )
 
-    def band_steps(self, band: Array) -> Array:
-        """Return each pixel's distance to its left and to its upper neighbour."""
-        steps = self.walls.copy()
-        _add_steps(band, self.runs, steps)
-        return steps
-
-    def guide_steps(self, guide: Array) -> Array:
-        """Return the same for an image of several channels."""
-        steps = self.walls.copy()
-        guide = np.where((self.places >= 0).reshape(*self.shape, 1), guide, 0)
-        steps[0, self.grid[:, 1:]] += np.linalg.norm(np.diff(guide, axis=1), axis=2)
-        steps[1, self.grid[1:]] += np.linalg.norm(np.diff(guide, axis=0), axis=2)
-        return steps
+    def weights(self, guide: Array, rates: Array) -> Array:
+        """Return the first pass's feedback, by scale, from the left and from above."""
+        # Fourth powers of smaller weights would be subnormal, which is very slow.
+        least = np.log(np.finfo(guide.dtype).eps / 16)
+        exponents = np.empty((len(rates), *self.walls.shape), guide.dtype)
+        _exponents(guide, self.runs, self.walls, rates, least, exponents)
+        return np.asarray(np.exp(exponents, out=exponents))
 
 
 @kernel
@@ -153,16 +139,34 @@ def _scatter(planes: Array, table: Array, places: Array, column: int) -> None:
         # Masked pixels read place 0, which is padding and so holds 0.
         source = np.uint64(max(place, 0))
         for band in range(len(planes)):
-            table[pixel, np.uint64(column + band)] = planes[band, source]
+            for scale in range(planes.shape[1]):
+                table[pixel, scale, np.uint64(column + band)] = planes[
+                    band, scale, source
+                ]
 
 
 @kernel
-def _add_steps(band: Array, runs: Array, steps: Array) -> None:
+def _exponents(
+    guide: Array, runs: Array, walls: Array, rates: Array, least: float, out: Array
+) -> None:
+    """Fill ``out`` with ``-√2 d / σ₁``. ``rates`` is that per pixel and per step."""
+    steps = np.empty(walls.shape[1], walls.dtype)
     for axis in range(2):
-        for run in range(len(runs)):
-            start, before = runs[run, 0], runs[run, 2 + axis]
-            for i in range(runs[run, 1]):
-                steps[axis, start + i] += abs(band[start + i] - band[before + i])
+        for place in range(len(steps)):
+            steps[place] = walls[axis, place]
+        for channel in range(len(guide)):
+            for run in range(len(runs)):
+                start, before = runs[run, 0], runs[run, 2 + axis]
+                for i in range(runs[run, 1]):
+                    step = guide[channel, start + i] - guide[channel, before + i]
+                    steps[start + i] += step * step
+        for place in range(len(steps)):
+            steps[place] = np.sqrt(steps[place])
+        for scale in range(len(rates)):
+            per_pixel, per_step = rates[scale, 0], rates[scale, 1]
+            for place in range(len(steps)):
+                value = -per_pixel - per_step * steps[place]
+                out[scale, axis, place] = value if value > least else -np.inf
 
 
 @inline
@@ -172,17 +176,22 @@ def _feedback(weight: float, n_squarings: int) -> float:
 
 
 @kernel
-def _sweep(band: Array, weights: Array, runs: Array) -> None:
+def _sweep(band: Array, weights: Array, runs: Array, filtered: Array) -> None:
     """Run ``F[n] += w[n] (F[n-1] - F[n])`` and its mirror, along rows, then columns."""
-    for n_squarings in range(N_PASSES):
-        for axis in range(2):
+    for scale in range(len(filtered)):
+        image = filtered[scale]
+        for place in range(len(band)):
+            image[place] = band[place]
+        for sweep in range(2 * N_PASSES):
+            n_squarings, axis = divmod(sweep, 2)
+            feedback = weights[scale, axis]
             for run in range(len(runs)):
                 start, before = runs[run, 0], runs[run, 2 + axis]
                 for i in range(runs[run, 1]):
-                    weight = _feedback(weights[axis, start + i], n_squarings)
-                    band[start + i] += weight * (band[before + i] - band[start + i])
+                    weight = _feedback(feedback[start + i], n_squarings)
+                    image[start + i] += weight * (image[before + i] - image[start + i])
             for run in range(len(runs) - 1, -1, -1):
                 start, before = runs[run, 0], runs[run, 2 + axis]
                 for i in range(runs[run, 1]):
-                    weight = _feedback(weights[axis, start + i], n_squarings)
-                    band[before + i] += weight * (band[start + i] - band[before + i])
+                    weight = _feedback(feedback[start + i], n_squarings)
+                    image[before + i] += weight * (image[start + i] - image[before + i])

@@ -130,13 +130,11 @@ def _closest(
         low, high = np.float32(0), np.float32(1.01)
         while high - low > slack:
             middle = (low + high) * np.float32(0.5)
-            n_above = 0
+            n_above = np.float32(0)
             for lane in range(n_lanes):
-                n_above += peaks[lane] >= middle
-            if n_above >= size:
-                low = middle
-            if n_above <= size:
-                high = middle
+                n_above += np.float32(peaks[lane] >= middle)
+            low = middle if n_above >= size else low
+            high = middle if n_above <= size else high
         cutoff = low - slack
 
         n_found = 0
@@ -159,6 +157,30 @@ def _closest(
 
 
 @kernel
+def _fill_gram(atoms: Array, chosen: Array, gram: Array) -> None:
+    """Fill the lower triangle, two rows by four columns at a time, and some padding."""
+    last = len(chosen) - 1
+    for i in range(0, last + 1, 2):
+        r, s = chosen[i], chosen[min(i + 1, last)]
+        for j in range(0, i + 1, 4):
+            a, b = chosen[j], chosen[min(j + 1, last)]
+            c, d = chosen[min(j + 2, last)], chosen[min(j + 3, last)]
+            ra = rb = rc = rd = sa = sb = sc = sd = 0.0
+            for k in range(atoms.shape[1]):
+                ra += atoms[r, k] * atoms[a, k]
+                rb += atoms[r, k] * atoms[b, k]
+                rc += atoms[r, k] * atoms[c, k]
+                rd += atoms[r, k] * atoms[d, k]
+                sa += atoms[s, k] * atoms[a, k]
+                sb += atoms[s, k] * atoms[b, k]
+                sc += atoms[s, k] * atoms[c, k]
+                sd += atoms[s, k] * atoms[d, k]
+            gram[i, j], gram[i, j + 1], gram[i, j + 2], gram[i, j + 3] = ra, rb, rc, rd
+            gram[i + 1, j], gram[i + 1, j + 1] = sa, sb
+            gram[i + 1, j + 2], gram[i + 1, j + 3] = sc, sd
+
+
+@kernel
 def _class_residuals(
     atoms: Array,
     codes: Array,
@@ -174,17 +196,15 @@ def _class_residuals(
     ``(n_pixels, n_sizes, n_classes)``, comes in holding ones.
     """
     largest = support.shape[1]
-    gram = np.empty((largest, largest))
+    gram = np.empty((largest + 1, largest + 3))
     # The diagonal holds reciprocals, and the last row the forward substitution.
     factor = np.empty((largest + 1, largest))
     weights = np.empty(largest)
     classes = np.empty(largest, np.int64)
     for row in range(len(support)):
         for i in range(largest):
-            atom = support[row, i]
-            classes[i] = codes[atom]
-            for j in range(i + 1):
-                gram[i, j] = _dot(atoms, atom, atoms, support[row, j], atoms.shape[1])
+            classes[i] = codes[support[row, i]]
+        _fill_gram(atoms, support[row], gram)
         for j in range(largest):
             pivot = gram[j, j] + alpha - _dot(factor, j, factor, j, j)
             scale = 1 / np.sqrt(max(pivot, alpha))

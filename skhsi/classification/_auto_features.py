@@ -6,8 +6,8 @@ from functools import partial
 import numpy as np
 
 from skhsi._numerics.arrays import Array, row_norms, unit_rows
+from skhsi._numerics.band_groups import group_axes
 from skhsi._numerics.components import (
-    group_axes,
     project,
     ranked_axes,
     rounding_variance,
@@ -28,7 +28,6 @@ N_GUIDES = 10
 # A principal component of variance v is scaled to variance v^POWER. Full whitening
 # (0) lets noise decide when labels are few; none (1) lets brightness decide.
 POWER = 0.6
-MAX_PAIRS = 2**15
 
 
 @dataclass(frozen=True)
@@ -115,8 +114,7 @@ def _median_step(pixels: Pixels, axes: Array) -> float:
     first, second = neighbour_pairs(pixels)
     if not len(first):
         return 0.0
-    some = slice(None, None, -(-len(first) // MAX_PAIRS))
-    spectra = [np.asarray(Pixels(pixels.scene, end[some])) for end in (first, second)]
+    spectra = [np.asarray(Pixels(pixels.scene, end)) for end in (first, second)]
     steps = row_norms((spectra[0] - spectra[1]) @ axes.T)
     return float(np.median(steps[steps > 0])) if steps.any() else 0.0
 

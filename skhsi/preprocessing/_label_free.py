@@ -26,17 +26,21 @@ class LabelFreePreprocessor(ClassNamePrefixFeaturesOutMixin, PixelwisePreprocess
     def _learn(
         self, rows: Rows, function: Callable[..., Result], *arguments: Any
     ) -> Result:
-        """Return ``function(rows, moments, *arguments)``, on the scene if asked."""
+        """Return ``function(rows, *arguments)``, on the scene if asked."""
         scene = self._scene_to_fit(rows)
         if scene is None:
-            return function(rows, row_moments(rows), *arguments)
+            return function(rows, *arguments)
         return scene.cached(_on_all_pixels, function, *arguments)
+
+    def _moments(self, rows: Rows) -> Moments:
+        scene = self._scene_to_fit(rows)
+        return row_moments(rows) if scene is None else scene.cached(scene_moments)
 
 
 def _on_all_pixels(
     scene: Scene, function: Callable[..., Result], *arguments: Any
 ) -> Result:
-    return function(scene.pixels(), scene.cached(scene_moments), *arguments)
+    return function(scene.pixels(), *arguments)
 
 
 def scene_moments(scene: Scene) -> Moments:

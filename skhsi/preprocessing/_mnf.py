@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any, Self
 
 import numpy as np
-from sklearn.utils import check_array, gen_batches
+from sklearn.utils import check_array
 from sklearn.utils.validation import check_is_fitted
 
 from skhsi._numerics.arrays import Array
@@ -18,13 +18,16 @@ from skhsi._numerics.moments import Moments
 from skhsi._numerics.threads import run_blocks
 from skhsi.preprocessing._label_free import LabelFreePreprocessor
 from skhsi.scene import Pixels
-from skhsi.scene._rows import BLOCKS_PER_ROUND, Rows, block_length, map_rows
+from skhsi.scene._rows import Rows, map_rows
 from skhsi.scene._validation import (
     check_count,
     check_option,
     check_spectra,
     require_pixels,
 )
+
+MAX_PAIRS = 2**15
+PAIRS_AT_ONCE = 1024
 
 
 class MNF(LabelFreePreprocessor):
@@ -39,9 +42,10 @@ class MNF(LabelFreePreprocessor):
         The number of components, capped at the data's rank. None keeps that many.
     noise : {"auto", "spatial", "spectral"}, default="auto"
         How ``N`` is measured. "spatial" is half the mean outer product of the
-        differences between adjacent valid pixels, across and down in turn, and
-        needs ``Pixels``. "spectral" is diagonal: each band's variance that the other
-        bands cannot predict. "auto" is "spatial" if the rows have neighbours.
+        differences between adjacent valid pixels, across and down in turn, from a
+        fixed sample of at most 32,768, and needs ``Pixels``. "spectral" is diagonal:
+        each band's variance that the other bands cannot predict. "auto" is "spatial"
+        if the rows have neighbours.
     fit_on : {"scene", "rows"}, default="scene"
         Learn from every valid pixel of the scene behind the rows, which uses no
         label, or only from the rows. A plain array has only its rows.
@@ -89,7 +93,8 @@ class MNF(LabelFreePreprocessor):
         ):
             require_pixels(self, X)
         rows = check_spectra(self, X, reset=True)
-        self.noise_, moments, ratios, axes = self._learn(rows, _fit_axes, self.noise)
+        moments = self._moments(rows)
+        self.noise_, ratios, axes = self._learn(rows, _fit_axes, moments, self.noise)
         self.mean_ = moments.mean
         self.components_ = axes[: self.n_components]
         self.n_components_ = self._n_features_out = len(self.components_)
@@ -116,9 +121,7 @@ class MNF(LabelFreePreprocessor):
         return partial(project, mean=self.mean_, axes=self.components_)
 
 
-def _fit_axes(
-    rows: Rows, moments: Moments, method: str
-) -> tuple[str, Moments, Array, Array]:
+def _fit_axes(rows: Rows, moments: Moments, method: str) -> tuple[str, Array, Array]:
     noise = None
     if method != "spectral" and isinstance(rows, Pixels):
         noise = _difference_covariance(rows)
@@ -129,32 +132,33 @@ def _fit_axes(
         )
     method = "spectral" if noise is None else "spatial"
     noise = unexplained_covariance(moments) if noise is None else noise
-    return method, moments, *noise_fraction_axes(moments, noise, rows.dtype)
+    return method, *noise_fraction_axes(moments, noise, rows.dtype)
 
 
 def _difference_covariance(pixels: Pixels) -> Array | None:
     """Return half the mean outer product of differences, or None with no pair."""
-    source = pixels.scene.source
     first, second = neighbour_pairs(pixels)
     if not len(first):
         return None
-    size = block_length(source.shape[2])
-    total = np.zeros((source.shape[2],) * 2)
-    for batch in gen_batches(len(first), size * BLOCKS_PER_ROUND):
+    source = pixels.scene.source
+    source.prepare(int(first[0]))
 
-        def scatter(block: slice, batch: slice = batch) -> Array:
-            steps = source.take(first[batch][block]) - source.take(second[batch][block])
-            steps = steps.astype(np.float64, copy=False)
-            return np.asarray(steps.T @ steps)
+    def scatter(block: slice) -> Array:
+        steps = source.take(first[block]) - source.take(second[block])
+        steps = steps.astype(np.float64, copy=False)
+        return np.asarray(steps.T @ steps)
 
-        source.prepare(int(first[batch.start]))
-        total += sum(run_blocks(scatter, batch.stop - batch.start, size))
-    return total / (2 * len(first))
+    return np.asarray(
+        sum(run_blocks(scatter, len(first), PAIRS_AT_ONCE)) / (2 * len(first))
+    )
 
 
 def neighbour_pairs(pixels: Pixels) -> tuple[Array, Array]:
-    """Pair each pixel with its right or lower neighbour, as on a chessboard."""
-    mask, index = pixels.scene.mask, pixels.flat_index
+    """Pair each pixel with its right or lower neighbour, as on a chessboard.
+
+    A large scene gives a seeded sample of its pairs.
+    """
+    mask, index = pixels.scene.mask, pixels.sample(MAX_PAIRS).flat_index
     if pixels.scene.source.is_tiled:
         index = index[np.concatenate(pixels.scene.source.group_by_tile(index))]
     rows, cols = np.divmod(index, mask.shape[1])

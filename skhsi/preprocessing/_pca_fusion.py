@@ -9,9 +9,8 @@ from sklearn.utils import check_scalar
 
 from skhsi._numerics.arrays import Array
 from skhsi._numerics.components import project, ranked_axes, whitened
-from skhsi._numerics.moments import Moments
 from skhsi.preprocessing._label_free import LabelFreePreprocessor
-from skhsi.scene._rows import Rows
+from skhsi.scene._rows import Rows, row_moments
 from skhsi.scene._validation import check_count, check_spectra
 
 
@@ -81,5 +80,6 @@ class PCAFusion(LabelFreePreprocessor):
         return partial(project, mean=self.mean_, axes=axes)
 
 
-def _fit_axes(rows: Rows, moments: Moments) -> tuple[Array, Array, Array]:
+def _fit_axes(rows: Rows) -> tuple[Array, Array, Array]:
+    moments = row_moments(rows)
     return moments.mean, *ranked_axes(moments, rows.dtype)

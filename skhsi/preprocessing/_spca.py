@@ -7,7 +7,13 @@ from typing import Any, Self
 import numpy as np
 
 from skhsi._numerics.arrays import Array
-from skhsi._numerics.components import extremes, group_axes, project, rounding_variance
+from skhsi._numerics.band_groups import (
+    banded_covariance,
+    group_axes,
+    group_scores,
+    lagged_sums,
+)
+from skhsi._numerics.components import extremes, rounding_variance
 from skhsi._numerics.moments import Moments
 from skhsi.preprocessing._label_free import LabelFreePreprocessor
 from skhsi.scene._rows import Rows, reduce_rows
@@ -32,6 +38,8 @@ class SPCA(LabelFreePreprocessor):
 
     Attributes
     ----------
+    group_size_ : int
+        ``group_size``, capped at the number of bands.
     n_components_ : int
         The number of groups.
     components_ : ndarray of shape (n_components_, n_bands)
@@ -56,23 +64,32 @@ class SPCA(LabelFreePreprocessor):
         """Find each group's axis and range. ``y`` is ignored."""
         group_size = check_count(self.group_size, "group_size")
         rows = check_spectra(self, X, reset=True)
-        learned = self._learn(rows, _fit_groups, group_size)
+        self.group_size_ = min(group_size, rows.shape[1])
+        learned = self._learn(rows, _fit_groups, self.group_size_)
         self.mean_, self.components_, self.data_min_, self.data_range_ = learned
         self.n_components_ = self._n_features_out = len(self.components_)
         return self
 
     def _pixel_function(self) -> Callable[[Array], Array]:
         ranges = np.where(self.data_range_ > 0, self.data_range_, np.inf)
-        axes = self.components_ / ranges[:, None]
         return partial(
-            project, mean=self.mean_, axes=axes, offset=-self.data_min_ / ranges
+            group_scores,
+            mean=self.mean_,
+            weights=(self.components_ / ranges[:, None]).sum(axis=0),
+            offset=-self.data_min_ / ranges,
+            group_size=self.group_size_,
         )
 
 
-def _fit_groups(rows: Rows, moments: Moments, group_size: int) -> tuple[Array, ...]:
-    axes = group_axes(moments.covariance, group_size)
+def _fit_groups(rows: Rows, group_size: int) -> tuple[Array, ...]:
+    origin = np.asarray(rows[0], np.float64)
+    sums = reduce_rows(lambda block: lagged_sums(block, origin, group_size), rows)
+    shift, covariance = banded_covariance(sums, len(rows))
+    moments = Moments(len(rows), origin + shift, covariance * len(rows))
+    axes = group_axes(covariance, group_size)
+    unscaled = (moments.mean, axes.sum(axis=0), np.zeros(len(axes)), group_size)
     below, above = reduce_rows(
-        lambda block: extremes(project(block, moments.mean, axes)), rows, np.maximum
+        lambda block: extremes(group_scores(block, *unscaled)), rows, np.maximum
     )
     ranges = below + above
     ranges[ranges**2 <= rounding_variance(moments, rows.dtype)] = 0
