@@ -102,9 +102,10 @@ def time_command_line(folder, interleave):
             "unmix", path, "-o", folder / "maps", "--overwrite"
         )
         seconds.append(elapsed)
+        verdict = "met" if heap < 1e9 else "MISSED"
         print(
-            f"skhsi unmix, {n_bytes / 1e9:g} GB int16 {interleave}: {elapsed:.1f} s, heap "
-            f"{heap / 1e6:.0f} MB (target 1000, {'met' if heap < 1e9 else 'MISSED'})",
+            f"skhsi unmix, {n_bytes / 1e9:g} GB int16 {interleave}: {elapsed:.1f} s, "
+            f"heap {heap / 1e6:.0f} MB (target 1000, {verdict})",
             flush=True,
         )
     growth = seconds[1] / seconds[0]

@@ -14,8 +14,9 @@ from skhsi._numerics.arrays import Array
 from skhsi.io._atomic import check_free_space, check_outputs, naming_failures
 from skhsi.io._blocks import BlockJob
 from skhsi.io._dask import run_on_dask
+from skhsi.io._legend import ByClass, Legend
 from skhsi.io._map import Map
-from skhsi.io._maps import ByClass, legend, map_files, publish
+from skhsi.io._maps import map_files, publish
 from skhsi.io._scenes import read_scene
 from skhsi.scene import Scene
 from skhsi.scene._extras import import_extra
@@ -54,8 +55,8 @@ def apply_to_file(
     band_names : sequence of str, optional
         By default the model's classes or output features.
     class_names, colors : dict or sequence, optional
-        As for :func:`write_map`. Classes that are text are numbered from 1, in the
-        order of ``classes_``, and name themselves.
+        By class value, or in the order of ``classes_``. Classes that are text are
+        numbered from 1 in that order, and name themselves.
     overwrite : bool, default=False
         Whether to replace an existing map. The input is never replaced.
     progress : bool, default=True
@@ -85,13 +86,13 @@ def apply_to_file(
     path = Path(output)
     check_outputs(map_files(path), overwrite=overwrite, inputs=scene.files)
     job = BlockJob(model, method, scene)
-    names, palette = legend(class_names, colors, job.class_names)
+    legend = Legend(class_names, colors, job.class_names, classes=job.class_values)
     band_names = job.band_names() if band_names is None else band_names
     valid = np.zeros(scene.shape[:2], bool)
     shape = (*valid.shape, job.n_outputs)
     # An empty map has the names and colours checked now, not after the work.
     nothing = np.zeros((1, 1, job.n_outputs), job.dtype)
-    Map(nothing, valid[:1, :1], None, band_names, names, palette)
+    Map(nothing, valid[:1, :1], None, band_names, legend)
 
     with naming_failures(path):
         check_free_space(path, prod(shape) * job.dtype.itemsize)
@@ -111,7 +112,7 @@ def apply_to_file(
                 _store(scratch, window, values, shape[1])
             bar.update(mask.size)
         image = np.memmap(scratch, job.dtype, "r", shape=shape)
-        result = Map(np.asarray(image), valid, scene, band_names, names, palette)
+        result = Map(np.asarray(image), valid, scene, band_names, legend)
         return publish(path, result, scene.files, overwrite)
 
 

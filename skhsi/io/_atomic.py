@@ -66,9 +66,10 @@ def naming_failures(path: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        if error.errno is None:
+        if error.errno in (None, errno.ENOENT):  # The missing file is an input.
             raise
-        raise OSError(error.errno, f"Cannot write {path}: {error.strerror}") from error
+        reason = getattr(error.__cause__, "strerror", None) or error.strerror
+        raise OSError(error.errno, f"Cannot write {path}: {reason}") from error
 
 
 def _publish(drafts: list[Path], paths: Sequence[Path], attic: Path) -> None:

@@ -49,6 +49,11 @@ class BlockJob:
         is_labelling = self.method == "predict" and self.n_outputs == 1
         return np.asarray(getattr(self.model, "classes_", []) if is_labelling else [])
 
+    @property
+    def class_values(self) -> list[int]:
+        """The value in the map of each of a classifier's classes."""
+        return list(self.class_names or map(int, self._predicted_classes))
+
     def _classes_to_number(self, values: Array) -> list[Any]:
         classes = self._predicted_classes
         if values.dtype.kind in "biuf":

@@ -61,7 +61,11 @@ def format_map_info(
         ).close()
         header = read_header(path.with_suffix(".hdr"))
     written = read_map_info(header)
-    if written is None or place.locate(written, shape) != (0, 0):
+    if (
+        written is None
+        or (place.crs_text and not written.crs_text)
+        or place.locate(written, shape) != (0, 0)
+    ):
         raise ValueError(
             "An ENVI header cannot express this scene's grid or CRS. Write a GeoTIFF."
         )

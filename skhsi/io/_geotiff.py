@@ -66,8 +66,8 @@ def open_geotiff(path: Path) -> Raster:
         is_alpha = np.array([kind.name == "alpha" for kind in dataset.colorinterp])
         if is_alpha.any():
             facts["good_bands"] = ~is_alpha & np.not_equal(facts["good_bands"], False)
-        if any(dataset.descriptions):
-            facts["band_names"] = [name or "" for name in dataset.descriptions]
+        if any(names := _band_names(dataset)):
+            facts["band_names"] = names
         colors = dataset.colormap(1) if dataset.colorinterp[0].name == "palette" else {}
         return Raster(
             storage,
@@ -95,7 +95,7 @@ def _as_header(dataset: Any, path: Path) -> Header:
         fields[key] = bands[0].text(key) or fields[key]
     if not fields["wavelength"]:
         fields |= _other_wavelengths(dataset)
-    # GDAL has applied ENVI's gains already if it copied them from such a file.
+    # GDAL turns ENVI's gains into its own scales, so only those count.
     fields["data gain values"] = " ".join(map(repr, dataset.scales))
     fields["data offset values"] = " ".join(map(repr, dataset.offsets))
     if dataset.nodata is not None:
@@ -112,9 +112,16 @@ def _other_wavelengths(dataset: Any) -> dict[str, str]:
     }
     if "wavelength" in fields:
         return fields | {"wavelength units": "um"}
-    matches = [_WAVELENGTH_IN_NAME.search(name or "") for name in dataset.descriptions]
+    matches = [_WAVELENGTH_IN_NAME.search(name) for name in _band_names(dataset)]
     centres = [match[1] for match in matches if match]
     return {"wavelength": " ".join(centres)} if all(matches) else {}
+
+
+def _band_names(dataset: Any) -> list[str]:
+    try:
+        return [name or "" for name in dataset.descriptions]
+    except UnicodeDecodeError:  # rasterio gives no way to their bytes.
+        return [""] * dataset.count
 
 
 def _end_of_last_block(dataset: Any) -> int:

@@ -1,13 +1,12 @@
 """A result, put in the form that every output format needs."""
 
-import colorsys
-import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
 from skhsi._numerics.arrays import Array, float_type
+from skhsi.io._legend import Legend, default_color
 from skhsi.io._raster import Color
 from skhsi.scene import Scene
 from skhsi.scene._sources import STRIP_BYTES
@@ -28,8 +27,7 @@ class Map:
         valid: Array,
         like: Scene | None,
         band_names: Sequence[str] | None,
-        class_names: dict[int, str],
-        colors: dict[int, Color],
+        legend: Legend,
     ) -> None:
         self._image = image
         self._valid = valid
@@ -38,51 +36,45 @@ class Map:
         grid = image if self._lookup is None else self._lookup
         self.shape = (grid.shape[0], grid.shape[1], image.shape[2])
         self.band_names = checked_band_names(band_names, image.shape[2])
-        self.class_names: dict[int, str] = {}
+        low, high, present = self._survey()
+        names, colors = legend.resolve(present)
+        low, high = min([low, *names]), max([high, *names])
+        is_float = image.dtype.kind == "f"
+        self.dtype = float_type(image.dtype) if is_float else _integer_type(low, high)
+        self.nodata = np.nan if self.dtype.kind == "f" else np.iinfo(self.dtype).max
+        self.class_names = {value: _one_line(name) for value, name in names.items()}
         self.colors: dict[int, Color] = {}
-        self.nodata: float = np.nan
-        if image.dtype.kind == "f":
-            self.dtype = float_type(image.dtype)
-        else:
-            self._describe_integers(class_names, colors)
-        if (class_names or colors) and not self.colors:
+        if (
+            not is_float
+            and image.shape[2] == 1
+            and low >= 0
+            and high <= MAX_CLASS_VALUE
+        ):
+            classes = sorted(present | set(names))
+            self.nodata = self.nodata if 0 in classes else 0
+            self.colors = {0: (0, 0, 0)} | {
+                value: colors.get(value) or default_color(value) for value in classes
+            }
+        elif names or colors:
             raise ValueError(
                 "Class names and colours need a single band of integers from 0 to "
-                f"{MAX_CLASS_VALUE}; got {image.shape[2]} of type {image.dtype}."
+                f"{MAX_CLASS_VALUE}; got {image.shape[2]} of type {image.dtype}, with "
+                f"classes from {low} to {high}."
             )
 
-    def _describe_integers(
-        self, names: dict[int, str], colors: dict[int, Color]
-    ) -> None:
+    def _survey(self) -> tuple[int, int, set[int]]:
+        """Return the range of the valid integers, and those that could be classes."""
         present: set[int] = set()
         low = high = 0
-        is_one_band = self._image.shape[2] == 1
         for rows in _row_ranges(self._image.shape):
+            if self._image.dtype.kind == "f" or not self._valid[rows].any():
+                continue
             values = self._image[rows][self._valid[rows]]
-            if values.size:
-                low, high = min(low, int(values.min())), max(high, int(values.max()))
-                if is_one_band and low >= 0 and high <= MAX_CLASS_VALUE:
-                    counts = np.bincount(values.ravel().astype(np.intp))
-                    present.update(np.flatnonzero(counts).tolist())
-        high = max([high, *names])
-        is_class_map = is_one_band and low >= 0 and high <= MAX_CLASS_VALUE
-        # The type's largest value is kept free, to serve as the fill.
-        fitting = (
-            np.dtype(name)
-            for name in ("u1", "u2", "i2", "i4")
-            if np.iinfo(name).min <= low and high < np.iinfo(name).max
-        )
-        self.dtype = next(fitting, np.dtype("f8"))
-        if is_class_map and 0 not in present and 0 not in names:
-            self.nodata = 0
-        elif self.dtype.kind != "f":
-            self.nodata = np.iinfo(self.dtype).max
-        if is_class_map:
-            self.class_names = {v: _one_line(name) for v, name in names.items()}
-            self.colors = {0: (0, 0, 0)} | {
-                value: colors.get(value) or _default_color(value)
-                for value in sorted(present | set(names))
-            }
+            low, high = min(low, int(values.min())), max(high, int(values.max()))
+            if low >= 0 and high <= MAX_CLASS_VALUE:
+                counts = np.bincount(values.ravel().astype(np.intp))
+                present.update(np.flatnonzero(counts).tolist())
+        return low, high, present
 
     def strips(self) -> Iterator[tuple[slice, Array]]:
         """Yield the rows of each strip, and its C-ordered values with the fill."""
@@ -108,37 +100,12 @@ def checked_band_names(names: Sequence[str] | None, n_bands: int) -> list[str] |
     return [_one_line(name) for name in listed]
 
 
-def by_class_value(items: Mapping[Any, Any] | Sequence[Any] | None) -> dict[int, Any]:
-    """Return a mapping as it is, and give a list's items to the classes 1, 2, ..."""
-    if items is None:
-        return {}
-    pairs = items.items() if isinstance(items, Mapping) else enumerate(items, start=1)
-    table = {int(value): item for value, item in pairs}
-    if any(value < 0 for value in table):
-        raise ValueError(f"A class with a name or colour cannot be {min(table)}.")
-    return table
-
-
-def checked_color(color: Any) -> Color:
-    """Validate ``"#rrggbb"``, or red, green and blue as bytes or as floats to 1."""
-    if isinstance(color, str) and re.fullmatch(r"#[0-9a-fA-F]{6}", color):
-        color = list(bytes.fromhex(color[1:]))
-    channels = np.asarray(color)
-    if channels.dtype.kind == "f" and (channels <= 1).all():
-        channels = np.rint(channels * 255)
-    if (
-        channels.dtype.kind not in "iuf"
-        or channels.shape not in ((3,), (4,))
-        or not ((channels >= 0) & (channels <= 255)).all()
-    ):
-        raise ValueError(f"A colour is '#rrggbb' or (red, green, blue); got {color!r}.")
-    return int(channels[0]), int(channels[1]), int(channels[2])
-
-
-def _default_color(value: int) -> Color:
-    # Steps of the golden angle keep neighbouring classes far apart in hue.
-    hue, brightness = (value * 0.381966) % 1, 0.95 - 0.2 * (value % 3)
-    return checked_color(colorsys.hsv_to_rgb(hue, 0.7, brightness))
+def _integer_type(low: int, high: int) -> np.dtype[Any]:
+    """Return the smallest common type whose largest value stays free for the fill."""
+    for name in ("u1", "u2", "i2", "i4"):
+        if np.iinfo(name).min <= low and high < np.iinfo(name).max:
+            return np.dtype(name)
+    return np.dtype("f8")
 
 
 def _one_line(name: object) -> str:

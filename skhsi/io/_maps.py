@@ -1,10 +1,9 @@
 """Writing results as images that a GIS reads."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from math import prod
 from os import PathLike
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -16,12 +15,10 @@ from skhsi.io._envi_data import DATA_SUFFIXES
 from skhsi.io._formats import TIFF_SUFFIXES
 from skhsi.io._geotiff import sidecar_of, write_geotiff
 from skhsi.io._label_map import LabelMap
-from skhsi.io._map import Map, by_class_value, checked_color
-from skhsi.io._raster import Color
+from skhsi.io._legend import ByClass, Legend
+from skhsi.io._map import Map
 from skhsi.scene import Scene
-from skhsi.scene._labels import is_labelled
-
-ByClass = Mapping[Any, Any] | Sequence[Any] | None
+from skhsi.scene._labels import is_labelled, whole_numbers
 
 
 def write_map(
@@ -53,7 +50,7 @@ def write_map(
     band_names : sequence of str, optional
         One for each band.
     class_names, colors : dict or sequence, optional
-        By class value, or in order for the classes 1, 2, ... A colour is
+        By class value, or one for each class in order, leaving out 0. A colour is
         ``"#rrggbb"`` or ``(red, green, blue)``.
     overwrite : bool, default=False
         Whether to replace an existing map.
@@ -87,33 +84,20 @@ def write_map(
         valid = valid & ~np.atleast_3d(np.ma.getmaskarray(np.asanyarray(image))).any(
             axis=2
         )
-    own_names: dict[int, str] = {}
-    own_colors: dict[int, Color] = {}
+    legend = Legend(class_names, colors)
     if values.dtype.kind in "USO":
         valid = valid & is_labelled(values).all(axis=2)
-        values, own_names = _number_classes(values, valid)
+        values, legend.own_names = _number_classes(values, valid)
     elif isinstance(image, LabelMap):
         valid = valid & (values[..., 0] != 0)
-        own_names, own_colors = image.class_names, image.colors
+        legend.own_names, legend.own_colors = image.class_names, image.colors
     elif values.dtype.kind not in "biuf":
         raise ValueError(f"A map holds real numbers or text; got {values.dtype}.")
-    names, palette = legend(class_names, colors, own_names)
-    result = Map(values, valid, like, band_names, names, own_colors | palette)
+    elif values.dtype.kind == "f" and class_names is not None:
+        valid = valid & np.isfinite(values).all(axis=2)
+        values = whole_numbers(np.where(valid[..., None], values, 0))
+    result = Map(values, valid, like, band_names, legend)
     return publish(Path(path), result, () if like is None else like.files, overwrite)
-
-
-def legend(
-    class_names: ByClass, colors: ByClass, own_names: dict[int, str]
-) -> tuple[dict[int, str], dict[int, Color]]:
-    """Return the names and colours by class value. Colours may be given by name."""
-    names = own_names | by_class_value(class_names)
-    if isinstance(colors, Mapping):
-        values = {name: value for value, name in names.items()}
-        unknown = [key for key in colors if isinstance(key, str) and key not in values]
-        if unknown:
-            raise ValueError(f"colors names {unknown[0]!r}, which is not a class.")
-        colors = {values.get(key, key): color for key, color in colors.items()}
-    return names, {v: checked_color(c) for v, c in by_class_value(colors).items()}
 
 
 def map_files(path: str | PathLike[str]) -> list[Path]:
@@ -154,4 +138,4 @@ def _number_classes(text: Array, valid: Array) -> tuple[Array, dict[int, str]]:
     classes, codes = np.unique(text[valid].astype(str), return_inverse=True)
     numbers = np.zeros(text.shape, np.int32)
     numbers[valid] = codes.reshape(-1, text.shape[2]) + 1
-    return numbers, by_class_value(classes.tolist())
+    return numbers, dict(enumerate(classes.tolist(), start=1))

@@ -17,6 +17,7 @@ from skhsi.scene._extras import import_extra
 # is refused: no image shrinks so far.
 ABSURD_BYTES = 2**34
 ABSURD_RATIO = 5000
+SMALL_FILE_BYTES = 2**24
 
 
 class Storage(ABC):
@@ -95,9 +96,11 @@ class MappedStorage(FileStorage):
     def load(self, rows: slice, cols: slice) -> Array:
         # Touching a page that a file has lost would kill the process.
         self.check_unchanged()
-        if self._cube is None:
-            self._cube = self.layout.map()
-        return self._cube[rows, cols]
+        cube = self.layout.map() if self._cube is None else self._cube
+        # A map holds its file open, and a mosaic may have thousands of small ones.
+        if self.layout.is_compressed or self.layout.end > SMALL_FILE_BYTES:
+            self._cube = cube
+        return cube[rows, cols]
 
 
 class Hdf5Storage(FileStorage):

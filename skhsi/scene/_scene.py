@@ -354,7 +354,7 @@ class Scene:
 
     def load(self) -> Scene:
         """Return the same scene in memory, where it no longer depends on a file."""
-        source = ArraySource(private_copy(self.cube), files=self.files)
+        source = ArraySource(self.cube, files=self.files)
         return Scene.from_source(source, self._bands, None, self._georeference)
 
     def to_xarray(self) -> Any:

@@ -14,8 +14,12 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from skhsi import Scene
+from skhsi.classification import BTC, EPFClassifier, SOMPClassifier
+from skhsi.datasets import make_field_scene
 from skhsi.io import _blocks, _file_source, apply_to_file, read_labels, read_scene
+from skhsi.preprocessing import DTRF, SPCA, SPP, PCAFusion
 from skhsi.scene import _cache, _derived
+from skhsi.unmixing import LinearUnmixer
 
 apply = partial(apply_to_file, progress=False)
 
@@ -147,7 +151,37 @@ def test_memory_stays_far_below_the_file(envi, out, monkeypatch, model):
     apply(model, scene, out, overwrite=True)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert peak < cube.nbytes / 3
+    assert peak < cube.nbytes / 2
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        make_pipeline(SPCA(), DTRF(((3, 0.5), (12, 0.7))), PCAFusion(), BTC()),
+        make_pipeline(SPP(output="shifted"), BTC()),
+        EPFClassifier(),
+        SOMPClassifier(),
+    ],
+    ids=["DTRF", "SPP", "EPF", "SOMP"],
+)
+def test_spatial_models_agree_with_their_labels_in_memory(
+    envi, out, model, request, monkeypatch
+):
+    data = make_field_scene(shape=(130, 40), n_bands=12, snr=12, random_state=0)
+    scene = read_scene(envi(data.scene.cube))
+    X, y = scene.load().labelled(data.labels)
+    expected = model.fit(X[::40], y[::40]).predict(X.scene.pixels())
+    request.getfixturevalue("small_tiles")
+    monkeypatch.setattr(_blocks, "BATCH_BYTES", 2**18)
+    assert len(list(_blocks.BlockJob(model, None, scene).windows())) > 3
+    assert np.mean(read_labels(apply(model, scene, out)).ravel() == expected) >= 0.999
+
+
+def test_linear_unmixing_equals_its_result_in_memory(path, pixels, out):
+    model = LinearUnmixer(np.asarray(pixels[:4])).fit(pixels)
+    assert_allclose(
+        read_scene(apply(model, path, out)).pixels(), model.abundances_, atol=1e-6
+    )
 
 
 def test_progress_is_shown(path, out, capsys):

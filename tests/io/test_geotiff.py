@@ -82,6 +82,15 @@ def test_lists_left_from_before_a_band_subset_are_ignored(geotiff, cube):
     assert (scene.shape[2], scene.wavelengths, scene.transform) == (2, None, None)
 
 
+def test_a_band_name_in_latin_1(geotiff, cube):
+    def edit(dataset):
+        dataset.descriptions = ["0.4 ?m"] * 5
+
+    path = geotiff(cube, edit=edit)
+    path.write_bytes(path.read_bytes().replace(b"4 ?m", b"4 \xb5m"))
+    assert_array_equal(read_scene(path).cube, cube)
+
+
 def test_scale_and_offset(geotiff, cube):
     def edit(dataset):
         dataset.scales, dataset.offsets = [0.5] * 5, range(5)

@@ -109,6 +109,25 @@ def test_names_stay_text(gdal, tmp_path, name):
     assert list(read_labels(path).class_names.values()) == kept
 
 
+@pytest.mark.parametrize(
+    ("image", "expected"),
+    [([[0, 14, 1]], {1: "a", 14: "b"}), ([[np.nan, 2.0]], {1: "a", 2: "b"})],
+)
+def test_a_list_of_names_follows_the_classes(tmp_path, image, expected):
+    path = write_map(tmp_path / "map.tif", image, class_names=["a", "b"])
+    assert read_labels(path).class_names == expected
+
+
+@pytest.mark.parametrize("angle", [-27, 90, 180])
+@pytest.mark.parametrize("kind", ["UTM", "Arbitrary"])
+def test_a_rotated_envi_grid_comes_back(envi, cube, tmp_path, angle, kind):
+    line = f"map info = {{{kind}, 2, 3, 10, 20, 4, 5, 33, North, WGS-84, rotation={angle}}}"
+    path = envi(cube, line)
+    written = write_map(tmp_path / "map.img", cube, like=read_scene(path))
+    with rasterio.open(path) as source, rasterio.open(written) as result:
+        assert result.transform.almost_equals(source.transform, 1e-9)
+
+
 def test_masked_arrays_give_no_data(tmp_path):
     path = write_map(tmp_path / "map.tif", np.ma.masked_equal([[1.0, 2.0]], 2))
     assert read_scene(path).mask.tolist() == [[True, False]]
@@ -121,7 +140,9 @@ def test_masked_arrays_give_no_data(tmp_path):
         (np.ones((9, 6)), {}, r"the scene is \(6, 9\)"),
         (np.ones((6, 9), complex), {}, "real numbers"),
         (np.ones((6, 9, 2)), {"band_names": ["a"]}, "1 band names for 2"),
-        (np.ones((6, 9)), {"class_names": ["a"]}, "single band of integers"),
+        (np.ones((6, 9, 2), int), {"class_names": ["a"]}, "single band of integers"),
+        (np.eye(6, 9, dtype=int), {"class_names": ["a", "b"]}, "Give a dict"),
+        (np.arange(54).reshape(6, 9), {"class_names": ["a"]}, "Give a dict"),
         (np.ones((6, 9), int), {"colors": ["reddish"]}, "A colour is"),
         (np.ones((6, 9), int), {"colors": {"a": "#000000"}}, "not a class"),
     ],

@@ -123,6 +123,14 @@ def test_opening_and_pickling_leave_the_values_on_disk(envi, interleave):
     assert joblib.hash(scene) == digest == joblib.hash(read_scene(path))
 
 
+def test_small_files_are_not_held_open(envi, cube):
+    process = pytest.importorskip("psutil").Process()
+    path = envi(cube)
+    scenes = [read_scene(path) for _ in range(20)]
+    assert_array_equal(scenes[0].cube, cube)
+    assert str(path) not in [file.path for file in process.open_files()]
+
+
 def test_a_relative_path_survives_a_change_of_folder(envi, cube, monkeypatch, tmp_path):
     envi(cube)
     monkeypatch.chdir(tmp_path)
