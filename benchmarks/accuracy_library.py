@@ -49,7 +49,7 @@ def sparse_unmixing():
 
 
 def jasper_ridge_problem():
-    """Return ten spectra of each class, and the pixels up to a reflectance of one."""
+    """Return ten spectra a class, and pixels clipped at 1, as the peer demands."""
     data = fetch_jasper_ridge(download=False)
     rng, classes = np.random.default_rng(0), data.library.classes
     chosen = [

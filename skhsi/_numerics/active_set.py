@@ -72,7 +72,7 @@ def _solve_rows(gram: Array, linear: Array, solutions: Array) -> None:
                 step, leaving = 1.0, size
                 for k in range(count):
                     if target[k] < 0 and point[k] <= step * (point[k] - target[k]):
-                        step, leaving = point[k] / (point[k] - target[k]), k
+                        step, leaving = point[k] / (point[k] - target[k]), np.uint64(k)
                 for k in range(count):
                     point[k] = max(point[k] + step * (target[k] - point[k]), 0.0)
                 if leaving == size:
@@ -96,8 +96,8 @@ def _subtract_rows(
         for i in range(size):
             out[i] -= p * gram[a, i] + q * gram[b, i] + r * gram[c, i] + s * gram[d, i]
         k += four
-    for j in range(k, count):
-        a, p = members[j], point[j]
+    for rest in range(k, count):
+        a, p = members[rest], point[rest]
         for i in range(size):
             out[i] -= p * gram[a, i]
 

@@ -12,6 +12,7 @@ class AngleRanker:
     def __init__(self, references: Array) -> None:
         self.present = np.isfinite(references)
         self.units = unit_rows(np.where(self.present, references, 0).astype(float))
+        self.counted, self.squares = self.present.astype(float), self.units**2
 
     def best(self, spectra: Array, n_best: int) -> tuple[Array, Array]:
         """Return the nearest references' indices and angles, nearest first.
@@ -22,12 +23,15 @@ class AngleRanker:
         present = np.isfinite(spectra)
         values = np.where(present, spectra, 0).astype(float, copy=False)
         closeness = values @ self.units.T
+        if present.all():
+            present = present[:1]  # One row then serves the whole block.
         complete = present.all() and self.present.all()
         if not complete:
-            scale = (values**2 @ self.present.T) * (present @ self.units.T**2)
+            scale = (values**2 @ self.counted.T) * (present @ self.squares.T)
             closeness /= np.sqrt(np.where(scale > 0, scale, 1))
-            n_shared = present.astype(float) @ self.present.T
-            closeness[2 * n_shared < n_shared.max(axis=1)[:, None].clip(1)] = -np.inf
+            n_shared = present @ self.counted.T
+            too_few = 2 * n_shared < n_shared.max(axis=1)[:, None].clip(1)
+            np.copyto(closeness, -np.inf, where=too_few)
 
         indices = np.argpartition(closeness, -n_best, axis=1)[:, -n_best:]
         angles = np.empty(indices.shape)

@@ -146,8 +146,7 @@ class SpectralAngleClassifier(ScoringClassifier):
         check_is_fitted(self)
         library, codes = self._library, self._library_codes
         if library is None or codes is None:
-            rows = check_spectra(self, X, reset=False)
-            return rows, ClassAngles(self.references_, self._codes)
+            return self._checked_lazily(X, ClassAngles(self.references_, self._codes))
         knows_bands = isinstance(X, Pixels) and X.scene.wavelengths is not None
         if knows_bands and library.wavelengths is not None:
             # Any bands will do, so the check must not compare with the fitted ones.
@@ -160,6 +159,22 @@ class SpectralAngleClassifier(ScoringClassifier):
         if used.all():
             return rows, measure
         return rows, lambda block: measure(block.compress(used, axis=1))
+
+    def _checked_lazily(
+        self, X: Any, measure: ClassAngles
+    ) -> tuple[Rows, Callable[[Array], Array]]:
+        """Spare an array the search for NaN, which costs as much as its angles do."""
+        if type(X) is not np.ndarray or X.ndim != 2 or X.dtype not in ("f4", "f8"):
+            return check_spectra(self, X, reset=False), measure
+        check_spectra(self, X[:1], reset=False)
+
+        def checked(block: Array) -> Array:
+            angles = measure(block)
+            if np.isnan(angles[:, 0]).any():
+                check_spectra(self, block, reset=False)
+            return angles
+
+        return X, checked
 
     def _checked_rejected_label(self) -> Any:
         known = self.classes_.tolist()

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import csv
 import io
+import math
 import re
 import unicodedata
 from collections import Counter
@@ -22,6 +23,11 @@ MAX_CELLS = 2**25
 DELIMITERS = ";\t,|"
 
 _NUMBER = re.compile(r"[+−-]?[.,]?\d(?:[\d.,]|[\s'’]\d{3})*(?:[eE][+−-]?\d+)?\s*%?")
+_ORNAMENTS = re.compile(r"[\s'’%]")
+_GROUPED_BY = {
+    ",": re.compile(r"[+-]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?"),
+    ".": re.compile(r"[+-]?[1-9]\d{0,2}(\.\d{3})+(,\d*)?"),
+}
 _MISSING = re.compile(r"nan|n\.?/?a\.?|null|none|[-–—?.]+|#[\w/]+[!?]|#n/[av]", re.I)
 # Spreadsheets run such a cell as a formula, unless an apostrophe comes first.
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
@@ -51,10 +57,11 @@ class Cells:
         """Return each cell's value, or NaN if it is not a number."""
         cells = [cell or "" for cell in self.text.flat]
         values = np.array([_plain_number(cell) for cell in cells])
-        spelled = [i for i in np.flatnonzero(np.isnan(values)) if is_number(cells[i])]
+        others = np.flatnonzero(np.isnan(values)).tolist()
+        spelled = [index for index in others if is_number(cells[index])]
         if not spelled and self.delimiter != ";" and decimal != ",":
             return values.reshape(self.text.shape)
-        numeric = sorted([*np.flatnonzero(~np.isnan(values)), *spelled])
+        numeric = sorted(np.flatnonzero(~np.isnan(values)).tolist() + spelled)
         readings = [_readings(cells[index]) for index in numeric]
         marks = {decimal} if decimal else {min(r) for r in readings if len(r) == 1}
         for index, options in zip(numeric, readings, strict=True):
@@ -62,8 +69,10 @@ class Cells:
                 # Where both marks serve as decimals, neither groups thousands.
                 own = "," if "," in cells[index] else "."
                 if not marks:
+                    row, column = divmod(index, self.text.shape[1])
                     raise self.error(
-                        *divmod(index, self.text.shape[1]),
+                        row,
+                        column,
                         f"{cells[index]!r} could be {options['.']:g} or "
                         f"{options[',']:g}. Pass decimal='.' or decimal=','.",
                     )
@@ -157,19 +166,18 @@ def _fitness(sample: str, delimiter: str) -> tuple[int, int]:
 
 def _plain_number(cell: str) -> float:
     try:
-        return np.nan if "_" in cell else float(cell)
+        return np.nan if "_" in cell or "," in cell else float(cell)
     except ValueError:
         return np.nan
 
 
 def _readings(cell: str) -> dict[str, float]:
     """Return a cell's value under each decimal mark that it allows."""
-    digits = re.sub(r"[\s'’%]", "", cell).replace("−", "-")
+    digits = _ORNAMENTS.sub("", cell).replace("−", "-")
     readings = {}
     for mark, separator in (".,", ",."):
-        grouped = rf"[+-]?[1-9]\d{{0,2}}(\{separator}\d{{3}})+(\{mark}\d*)?"
-        if separator not in digits or re.fullmatch(grouped, digits):
+        if separator not in digits or _GROUPED_BY[separator].fullmatch(digits):
             value = _plain_number(digits.replace(separator, "").replace(mark, "."))
-            if not np.isnan(value):
+            if not math.isnan(value):
                 readings[mark] = value / 100 if cell.endswith("%") else value
     return readings

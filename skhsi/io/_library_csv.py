@@ -206,8 +206,10 @@ def _check_headings(layout: Layout) -> None:
                 "one mistyped or missing, or is a decimal comma also the delimiter?",
             )
     if cells.is_transposed and (above := [c for c in layout.headings if c < bands[0]]):
-        names = max(above, key=lambda c: np.not_equal(cells.text[:, c], None).sum())
-        unnamed = np.equal(cells.text[rows, names], None)
+        names = max(
+            above, key=lambda c: sum(cell is not None for cell in cells.text[:, c])
+        )
+        unnamed = np.array([cell is None for cell in cells.text[rows, names]])
         if unnamed.any() and WAVELENGTH.match(layout.headings[names]):
             raise cells.error(
                 rows[unnamed.argmax()],

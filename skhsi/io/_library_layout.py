@@ -88,7 +88,7 @@ class Layout:
     def data_rows(self) -> Array:
         """The rows with values, as against titles, headings and notes."""
         block = np.s_[:, self.band_columns]
-        has_values = ~np.isnan(self.numbers[block]).all(axis=1)
+        has_values = np.asarray(~np.isnan(self.numbers[block]).all(axis=1))
         for row in np.flatnonzero(~has_values):
             texts = self.cells.text[row, self.band_columns]
             is_spoilt = any(cell and re.match(r"-?\d", cell) for cell in texts)

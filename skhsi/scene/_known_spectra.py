@@ -42,7 +42,7 @@ def no_shared_bands(library: Array, data: Array) -> ValueError:
 def complete_bands(spectra: Array, names: Array) -> Array:
     """Return which bands every spectrum has, unless a few spectra cost most bands."""
     present = np.isfinite(spectra)
-    complete = present.all(axis=0)
+    complete = np.asarray(present.all(axis=0))
     counts = present.sum(axis=1)
     if 2 * complete.sum() < max(counts.max(), 1):
         worst = ", ".join(repr(str(name)) for name in names[counts.argsort()[:3]])

@@ -106,7 +106,7 @@ class KnownUnmixer(Unmixer):
         if self.used_bands_.all():
             return super().score(X)
         narrow = copy(self)
-        vars(narrow).pop("feature_names_in_", None)
+        narrow.__dict__.pop("feature_names_in_", None)
         narrow.endmembers_ = self.endmembers_[:, self.used_bands_]
         spectra = rows[:, self.used_bands_]
         check_spectra(narrow, spectra, reset=True)

@@ -52,3 +52,13 @@ def test_a_library_is_resampled_to_each_scene():
     assert sam.predict(scene.pixels()).tolist() == ["up", "down"]
     with pytest.raises(ValueError, match="5 features"):
         sam.predict([bands])
+
+
+@pytest.mark.parametrize("value", [np.nan, np.inf, -np.inf])
+@pytest.mark.parametrize("n_classes", [2, 20])
+def test_a_late_bad_value_is_refused(value, n_classes):
+    X = np.ones((9000, 20))
+    X[-1, -1] = value
+    sam = SpectralAngleClassifier().fit(np.eye(n_classes, 20), range(n_classes))
+    with pytest.raises(ValueError, match="Scene"):
+        sam.predict(X)

@@ -1,8 +1,13 @@
+from itertools import product
+
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 from skhsi import Pixels, Scene
+from skhsi._numerics.continuum import remove_continuum
 from skhsi.preprocessing import ContinuumRemoval
 
 RNG = np.random.default_rng(0)
@@ -38,3 +43,19 @@ def test_black_negative_and_repeated_bands():
     X = [[0, 0, 0, 0], [-0.01, 0.2, 0.4, 0.4], [1, 0.5, 1, -0.01]]
     result = ContinuumRemoval([400, 500, 500, 600]).fit_transform(X)
     assert_allclose(result, [[1, 1, 1, 1], [1, 0.5, 1, 1], [1, 0.5, 1, 1]])
+
+
+@given(st.integers(1, 40), st.integers(0, 1000))
+def test_hull_is_the_highest_chord_despite_repeats_and_gaps(n_bands, seed):
+    rng = np.random.default_rng(seed)
+    x, y = rng.integers(20, size=n_bands), rng.integers(1, 9, n_bands).astype(float)
+    y[rng.random(n_bands) < 0.2] = np.nan
+    points = [(a, b) for a, b in zip(x, y, strict=True) if b > 0]
+    expected = np.full(n_bands, np.nan)
+    for band in np.flatnonzero(y > 0):
+        expected[band] = y[band] / max(
+            b + (d - b) * (x[band] - a) / max(c - a, 1)
+            for (a, b), (c, d) in product(points, points)
+            if a <= x[band] <= c
+        )
+    assert_allclose(remove_continuum(y[None], x)[0], expected)
