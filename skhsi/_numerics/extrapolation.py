@@ -1,29 +1,82 @@
 """Endmembers that lie beyond the purest pixels."""
 
 import numpy as np
+from scipy.optimize import nnls
 
 from skhsi._numerics.abundances import AbundanceSolver
 from skhsi._numerics.arrays import Array, row_norms
 from skhsi._numerics.minimum_volume import minimum_volume_simplex
 from skhsi._numerics.moments import principal_axes
 
-# Noise alone spills at most this far: each face is crossed half the time.
-MAX_SPILL = 0.5
+# Noise alone spills 0.5 at most, when every face is crossed half the time.
+MAX_SPILL = 0.6
 # Points past a true face have a mean squared distance of 2/3 of the noise variance
-# if they were spread evenly inside, and 1 if they lay on it.
+# if they were spread evenly inside, and of all of it if they lay on the face.
 MAX_OVERSHOOT = 0.9
 # The weight on the log-volume that is unbiased for evenly spread points.
 EVEN_WEIGHT = 0.5
 MAX_DOUBLINGS = 4
 MAX_HALVINGS = 2
-# A purest pixel this many deviations outside the simplex is a small object.
-STRAY = 5.0
+# A doubling that leaves less than this share of the thinnest side has collapsed it.
+COLLAPSE = 0.75
+# Each purest pixel counts as this share of the points, so a small object keeps its
+# corner.
+ANCHOR = 0.005
+# A vertex has moved if it lies this many deviations from its purest pixel.
+BEYOND = 3.0
+# Where materials vary, the thinnest side needs this many times their variance.
+MIN_THICKNESS = 5.0
 # Dividing by brightness would blow up the noise of pixels below this share of it.
 DARK = 0.2
-# Sharper faces than this share of the thinnest side's variance only add stiffness.
+# Less noise than this share of the thinnest side's variance only adds stiffness.
 SHARPEST = 1e-5
 MAX_POINTS = 12_000
 MAX_ITERATIONS = 100
+
+
+def extrapolate(
+    points: Array,
+    purest: Array,
+    least_variance: float,
+    is_exact: bool,
+    rng: np.random.RandomState,
+) -> tuple[Array, Array]:
+    """Widen the cone of ``purest`` if the points spill out of it.
+
+    Returns the vertices, and which of them moved. ``is_exact`` tells that nothing but
+    noise separates the points from linear mixtures.
+    """
+    count = len(purest)
+    unchanged = purest, np.zeros(count, bool)
+    spilled = spill(points, purest, least_variance)
+    if count == 1 or spilled <= MAX_SPILL:
+        return unchanged
+    few = points[np.sort(rng.permutation(len(points))[:MAX_POINTS])]
+    anchors = purest.repeat(int(ANCHOR * len(few)) + 1, axis=0)
+    few = np.vstack([few, anchors])
+    values, axes = principal_axes(
+        points.T @ points / len(points) + anchors.T @ anchors / len(few)
+    )
+    misfit = values[count:].max(initial=least_variance)
+    if not is_exact and values[count - 1] < MIN_THICKNESS * misfit:
+        return unchanged
+    axes = axes[:count] * np.sign(few.mean(axis=0) @ axes[0])
+    rotated, start = few @ axes.T, purest @ axes.T
+    if start[:, 0].min() <= 0:  # No plane across the first axis cuts every edge.
+        return unchanged
+    rotated = rotated[rotated[:, 0] > DARK * rotated[:, 0].mean()]
+    flat, start = rotated[:, 1:] / rotated[:, :1], start[:, 1:] / start[:, :1]
+    variance = misfit * np.mean(rotated[:, 0] ** -2)
+    variance = max(variance, SHARPEST * flat.var(axis=0).min())
+
+    simplex = _tightest_simplex(flat, start, variance, is_exact)
+    if simplex is None:
+        return unchanged
+    moved = row_norms(simplex - start) > BEYOND * np.sqrt(variance)
+    vertices = np.where(moved[:, None], np.insert(simplex, 0, 1, axis=1) @ axes, purest)
+    if spill(points, vertices, least_variance) > spilled:
+        return unchanged
+    return _summing_to_one(points, vertices), moved
 
 
 def spill(points: Array, vertices: Array, least_variance: float) -> float:
@@ -42,61 +95,53 @@ def spill(points: Array, vertices: Array, least_variance: float) -> float:
     return float(excess / misfit.max(initial=least_variance))
 
 
-def extrapolate(
-    points: Array,
-    purest: Array,
-    least_variance: float,
-    is_exact: bool,
-    rng: np.random.RandomState,
-) -> tuple[Array, Array]:
-    """Return vertices that enclose the points, and which differ from ``purest``.
+def _tightest_simplex(
+    points: Array, start: Array, variance: float, is_exact: bool
+) -> Array | None:
+    """Return the smallest simplex whose faces are overshot as noise would do it.
 
-    The weight on the volume is the largest at which points overshoot the faces by no
-    more than noise would. Where the linear model is not exact, the noise is known too
-    roughly for that: the weight stays fixed, and blurred faces reject the result.
+    Where the model is not exact, the variance is too rough to tune the weight by.
+    It then stays fixed, and blurred faces mean that there is no simplex to find.
     """
-    count = len(purest)
-    unchanged = purest, np.zeros(count, bool)
-    values, axes = principal_axes(points.T @ points / len(points))
-    axes = axes[:count] * np.sign(points.mean(axis=0) @ axes[0])
-    rotated, start = points @ axes.T, purest @ axes.T
-    if start[:, 0].min() <= 0:  # No plane cuts this cone in a simplex.
-        return unchanged
-    rotated = rotated[rotated[:, 0] > DARK * rotated[:, 0].mean()]
-    rotated = rotated[np.sort(rng.permutation(len(rotated))[:MAX_POINTS])]
-    flat, start = rotated[:, 1:] / rotated[:, :1], start[:, 1:] / start[:, :1]
-    variance = values[count:].max(initial=least_variance) * np.mean(rotated[:, 0] ** -2)
-    variance = max(variance, SHARPEST * flat.var(axis=0).min())
 
     def fit(vertices: Array, weight: float) -> tuple[Array, bool]:
         vertices, _ = minimum_volume_simplex(
-            flat, vertices, variance, weight, max_iter=MAX_ITERATIONS
+            points, vertices, variance, weight, max_iter=MAX_ITERATIONS
         )
-        depths = _depths(flat, vertices)
+        depths = _depths(points, vertices)
         past = depths[depths < 0]
         return vertices, bool(past @ past <= MAX_OVERSHOOT * variance * len(past))
 
     vertices, is_sharp = fit(start, EVEN_WEIGHT)
-    if not is_exact and not is_sharp:
-        return unchanged
-    if is_exact and is_sharp:
+    if not is_exact:
+        return vertices if is_sharp else None
+    if is_sharp:
         for step in range(1, MAX_DOUBLINGS + 1):
             tighter, is_sharp = fit(vertices, EVEN_WEIGHT * 2**step)
-            if not is_sharp:
+            if not is_sharp or _thickness(tighter) < COLLAPSE * _thickness(vertices):
                 break
             vertices = tighter
-    elif is_exact:
-        for step in range(1, MAX_HALVINGS + 1):
-            vertices, is_sharp = fit(start, EVEN_WEIGHT / 2**step)
-            if is_sharp:
-                break
-    moved = _depths(start, vertices).min(axis=1) > -STRAY * np.sqrt(variance)
-    enclosing = np.insert(vertices, 0, 1, axis=1) @ axes
-    return np.where(moved[:, None], enclosing, purest), moved
+        return vertices
+    for step in range(1, MAX_HALVINGS + 1):
+        vertices, is_sharp = fit(start, EVEN_WEIGHT / 2**step)
+        if is_sharp:
+            break
+    return vertices
 
 
 def _depths(points: Array, vertices: Array) -> Array:
     """Return each point's distance inside each face of a simplex."""
     to_shares = np.linalg.pinv(np.insert(vertices, 0, 1, axis=1))
-    slopes = np.maximum(row_norms(to_shares[1:].T), np.finfo(float).tiny)
-    return (points @ to_shares[1:] + to_shares[0]) / slopes
+    slopes = row_norms(to_shares[1:].T)
+    return (points @ to_shares[1:] + to_shares[0]) / np.where(slopes > 0, slopes, 1)
+
+
+def _thickness(vertices: Array) -> float:
+    return float(np.diag(_depths(vertices, vertices)).min())
+
+
+def _summing_to_one(points: Array, vertices: Array) -> Array:
+    """Give each vertex the length at which abundances come closest to a sum of one."""
+    amounts = AbundanceSolver(vertices, "nonnegative")(points)
+    gains = nnls(amounts, np.ones(len(points)))[0]
+    return vertices / np.maximum(gains, gains.max() / 100)[:, None]

@@ -7,6 +7,8 @@ from skhsi._numerics.extraction import greedy_picks, nfindr_picks
 from skhsi._numerics.pure_pixels import cone_fit
 
 N_CELLS = 100
+# Only this many of the likeliest cells are tried exactly at each step.
+SHORTLIST = 32
 MAX_SWEEPS = 4
 
 
@@ -21,15 +23,21 @@ def extreme_vertices(points: Array, count: int) -> Array:
 
 
 def explaining_vertices(points: Array, count: int) -> Array:
-    """Return the ``count`` local means whose mixtures best explain all the points."""
-    cells, masses = _cells(points, max(2 * count, N_CELLS))
+    """Return the directions of the local means whose mixtures best fit the points.
+
+    They are chosen one by one for the least squared error, and then exchanged.
+    """
+    cells, power = _cells(points, count)
 
     def best_addition(others: list[int]) -> int:
-        costs = [
-            masses @ cone_fit(cells, cells[[*others, cell]])[1]
-            for cell in range(len(cells))
-        ]
-        return int(np.argmin(costs))
+        rest = cells
+        if others:
+            rest = cells - cone_fit(cells, cells[others])[0] @ cells[others]
+        promise = power @ np.maximum(rest @ unit_rows(rest).T, 0) ** 2
+        promise[others] = -1
+        shortlist = np.argsort(-promise)[:SHORTLIST]
+        errors = [power @ cone_fit(cells, cells[[*others, k]])[1] for k in shortlist]
+        return int(shortlist[np.argmin(errors)])
 
     chosen: list[int] = []
     for _ in range(count):
@@ -43,15 +51,15 @@ def explaining_vertices(points: Array, count: int) -> Array:
     return cells[chosen]
 
 
-def _cells(points: Array, n_cells: int) -> tuple[Array, Array]:
-    """Cover the directions evenly, rare ones too; return the cells' means and power."""
+def _cells(points: Array, count: int) -> tuple[Array, Array]:
+    """Cover the points' directions evenly; return the cells' directions and power."""
     directions, brightness = unit_rows(points), row_norms(points)
     nearest = np.zeros(len(points), np.intp)
     gaps = np.full(len(points), 2.0)
-    for cell in range(n_cells):
+    for cell in range(max(N_CELLS, 4 * count)):
         distances = 1 - directions @ directions[(brightness * gaps).argmax()]
         nearest[distances < gaps] = cell
         np.minimum(gaps, distances, out=gaps)
+    kept = np.flatnonzero(np.bincount(nearest))
     sums = np.column_stack([np.bincount(nearest, axis) for axis in points.T])
-    used = np.unique(nearest)
-    return unit_rows(sums[used]), np.bincount(nearest, brightness**2)[used]
+    return unit_rows(sums[kept]), np.bincount(nearest, brightness**2)[kept]

@@ -51,3 +51,9 @@ def find_outliers(spectra: Array, moments: Moments, neighbours: Array) -> Array:
     outliers = glares & ((glares[neighbours] & (neighbours >= 0)).sum(axis=1) < 2)
     outliers[suspects] |= np.where(is_surrounded, n_touching < 2, n_peers < MIN_PEERS)
     return outliers
+
+
+def distance_from_span(spectra: Array, axes: Array) -> Array:
+    """Return each spectrum's squared distance from the span of orthonormal axes."""
+    spectra = spectra.astype(np.float64, copy=False)
+    return row_norms(spectra) ** 2 - row_norms(spectra @ axes.T) ** 2

@@ -17,7 +17,9 @@ MISFIT_FLOOR = 0.5
 # The tolerance starts doubled and falls for this many rounds, which carries a vertex
 # from a material's fringe to its core.
 WIDE_ROUNDS = 8
-MAX_ROUNDS = 30
+# Rounds are few, since a vertex with no cluster to rest in slides among its mixtures.
+MAX_ROUNDS = 20
+EXACT_ROUNDS = 3
 # A vertex rests once it moves by less than this share of the tolerance.
 REST = 0.003
 
@@ -30,9 +32,9 @@ def cone_fit(directions: Array, vertices: Array) -> tuple[Array, Array]:
 
 
 def typical_pure_pixels(
-    points: Array, vertices: Array, widen: bool
+    points: Array, vertices: Array, is_exact: bool
 ) -> tuple[Array, float]:
-    """Move each vertex to the mean of the points that are pure in it, until it rests.
+    """Move each vertex to the mean of the points that are pure in it, repeatedly.
 
     Returns the means' weights on the points, ``(p, n)``, and the least share that
     counted as pure. A point's weight is the inverse of its squared misfit, which
@@ -40,14 +42,14 @@ def typical_pure_pixels(
     """
     directions = unit_rows(points)
     count = len(vertices)
-    for turn in range(MAX_ROUNDS):
+    for turn in range(EXACT_ROUNDS if is_exact else MAX_ROUNDS):
         amounts, misfits = cone_fit(directions, vertices)
         shares = to_fractions(amounts).T.copy()
         spread = row_norms(vertices - vertices.mean(axis=0)).mean()
         # The distance from a vertex to the mean of the others.
         span = max(spread * count / max(count - 1, 1), 1e-12)
         impurity = min(MAX_IMPURITY, TOLERANCE * np.sqrt(np.median(misfits)) / span)
-        slack = widen * max(0, 1 - turn / WIDE_ROUNDS)
+        slack = 0 if is_exact else max(0, 1 - turn / WIDE_ROUNDS)
         largest = shares.max(axis=0)
         weights = np.zeros(shares.shape)
         for share, weight in zip(shares, weights, strict=True):

@@ -15,9 +15,11 @@ NOISY_BAND = 0.03
 SIGNAL = 2.0
 # The least and the most axes, beyond the endmembers' own, in which misfit is seen.
 SPARE_AXES = (3, 12)
-# Seen from this many radii away, a cloud's angles are nearly its distances.
-HEIGHT = 3.0
+# Seen from this many deviations away, a cloud's angles are nearly its distances.
+HEIGHT = 20.0
+# An axis is a material's if it holds this share of the power after the first axis...
 PROMINENT = 0.01
+# ...or if it, or a later one, has this many times the power of the next.
 CLIFF = 6.0
 
 
@@ -27,6 +29,8 @@ class SignalSpace:
 
     Where brightness is constant, the coordinates are centred and led by a constant
     ``height``, so that the weights of such a mixture sum to one. Otherwise it is 0.
+    ``noise`` is the variance along each axis, and ``is_exact`` tells that the
+    endmembers' span leaves out nothing else.
     """
 
     scales: Array
@@ -37,7 +41,7 @@ class SignalSpace:
     is_exact: bool
 
     @classmethod
-    def of(cls, spectra: Array, moments: Moments, count: int) -> "SignalSpace":
+    def of(cls, moments: Moments, count: int) -> "SignalSpace":
         """Find the space of ``count`` endmembers."""
         power = moments.second_moment
         misfit = np.linalg.eigvalsh(power)[::-1][count:].max(initial=0)
@@ -51,8 +55,8 @@ class SignalSpace:
         if spreads[count - 1] > SIGNAL * chance:
             return cls(scales, 0 * scales, axes[:size], 0.0, noise, bool(rank <= count))
         axes = centred_axes[: size - 1]
-        radii = row_norms(spectra @ (axes / scales).T - axes @ (moments.mean / scales))
-        return cls(scales, moments.mean, axes, HEIGHT * radii.max() or 1.0, noise, True)
+        height = HEIGHT * float(np.sqrt(spreads[: size - 1].sum())) or 1.0
+        return cls(scales, moments.mean, axes, height, noise, True)
 
     def points(self, spectra: Array) -> Array:
         """Return the spectra's coordinates."""
@@ -68,7 +72,7 @@ class SignalSpace:
 
     def remainders(self, weights: Array, spectra: Array) -> Array:
         """Return what weighted means hold outside the space, less its noise."""
-        means = weights @ spectra
+        means = weights.astype(spectra.dtype) @ spectra
         rest = means - self.spectra(self.points(means))
         found = row_norms(rest / self.scales) ** 2
         n_outside = len(self.scales) - len(self.axes)
@@ -78,7 +82,10 @@ class SignalSpace:
 
 
 def material_count(moments: Moments) -> int:
-    """Count the materials that a person would name, from the eigenvalues."""
+    """Count the materials, leaving out the many weak axes along which they vary.
+
+    Such axes fade gradually, whereas exact mixtures end in a cliff, however weak.
+    """
     power = moments.second_moment
     values = np.linalg.eigvalsh(power)[::-1]
     scales = _band_scales(power, NOISY_BAND * values[1:2].sum() * PROMINENT)

@@ -1,31 +1,80 @@
 """Blind unmixing that chooses its own method."""
 
-from dataclasses import dataclass
-from functools import cached_property
-
 import numpy as np
-from scipy.optimize import nnls
 
-from skhsi._numerics.abundances import AbundanceSolver
-from skhsi._numerics.adjacency import adjacent_rows, average_alike, sample_tiles
-from skhsi._numerics.arrays import Array, Seed
-from skhsi._numerics.extrapolation import MAX_SPILL, extrapolate, spill
+from skhsi._numerics.adjacency import average_alike
+from skhsi._numerics.arrays import Array, Seed, row_norms
+from skhsi._numerics.extrapolation import extrapolate
 from skhsi._numerics.first_vertices import explaining_vertices, extreme_vertices
-from skhsi._numerics.moments import Moments
-from skhsi._numerics.outliers import find_outliers
 from skhsi._numerics.pure_pixels import typical_pure_pixels
 from skhsi._numerics.signal_space import SignalSpace, material_count
-from skhsi.scene import Pixels
-from skhsi.scene._rows import Rows, row_moments
+from skhsi.scene._rows import map_rows
 from skhsi.scene._validation import check_option
 from skhsi.unmixing._blind import BlindUnmixer
-from skhsi.unmixing._sample import Sample, subsample
+from skhsi.unmixing._sample import Sample
+from skhsi.unmixing._searched import Searched
 
-MAX_SEARCHED = 2**16
+# Averaging neighbours never leaves less than this share of the noise variance.
+LEAST_NOISE = 0.01
 
 
 class AutoUnmixer(BlindUnmixer):
-    """Find a scene's materials and their abundances, with nothing to tune."""
+    """Find a scene's materials and their abundances, with nothing to tune.
+
+    The model is ``x = s Σ aₖ eₖ``, with ``a ≥ 0`` and ``Σ a = 1``. The brightness ``s``
+    is 1 or free, as the data show. After outliers are set aside, each endmember is the
+    mean of the pixels that are pure in it, weighted by the inverse of their squared
+    misfit. If pixels then lie outside the endmembers' simplex by more than noise
+    explains, the scene lacks pure pixels, and a minimum-volume simplex is fitted.
+
+    Given ``Pixels``, it also averages neighbours that differ by noise alone, and tells
+    small objects from faulty pixels by whether they touch. It reads only the rows that
+    it is given, and ignores their ``guidance``.
+
+    Parameters
+    ----------
+    n_endmembers : int, optional
+        The number of materials. By default it counts the prominent ones, which on a
+        real scene are far fewer than ``HySime`` finds.
+    endmember_scale : {"natural", "peak"}, default="natural"
+        ``"natural"`` keeps each material's brightness in the scene. ``"peak"`` scales
+        each to a maximum of 1, as the references of Samson and Jasper Ridge do, which
+        gives dark materials smaller abundances.
+    random_state : int or RandomState, optional
+        Seeds the samples that are drawn from large scenes.
+
+    Attributes
+    ----------
+    endmembers_ : ndarray of shape (n_endmembers, n_bands)
+        From the brightest material to the darkest.
+    abundances_ : ndarray of shape (n_pixels, n_endmembers)
+    n_endmembers_ : int
+    brightness_varies_ : bool
+        Whether each pixel has its own brightness. If so, or with ``"peak"``, the
+        abundances are those of ``LinearUnmixer(constraint="scaled")``; otherwise they
+        are fully constrained.
+    materials_vary_ : bool
+        Whether more than noise separates the pixels from mixtures of the endmembers, as
+        on real scenes. If so it seeks widespread materials, and else the most extreme.
+    n_pure_pixels_ : ndarray of shape (n_endmembers,)
+        How many pixels each endmember is the mean of; 0 if it was extrapolated.
+    purity_threshold_ : float
+        The share of one material from which a pixel counted as pure.
+    outliers_ : ndarray of shape (n_outliers,)
+        The rows of ``X`` that the search left out as faulty. They still get abundances.
+        Past 65,536 rows, only a sample is searched.
+
+    Examples
+    --------
+    >>> from skhsi.datasets import make_mixed_scene
+    >>> from skhsi.metrics import endmember_sad
+    >>> data = make_mixed_scene(4, shape=(50, 50), max_abundance=0.8, random_state=0)
+    >>> unmixer = AutoUnmixer(random_state=0).fit(data.scene.pixels())
+    >>> unmixer.n_endmembers_, unmixer.n_pure_pixels_.tolist()
+    (4, [0, 0, 0, 0])
+    >>> bool(endmember_sad(data.endmembers, unmixer.endmembers_) < 0.01)
+    True
+    """
 
     def __init__(
         self,
@@ -45,65 +94,33 @@ class AutoUnmixer(BlindUnmixer):
 
     def _find_endmembers(self, sample: Sample, rng: np.random.RandomState) -> Array:
         check_option(self.endmember_scale, "endmember_scale", ("natural", "peak"))
-        rows = sample.rows
         count = None if self.n_endmembers is None else sample.count(self.n_endmembers)
-        if isinstance(rows, Pixels) and len(rows) > MAX_SEARCHED:
-            chosen = sample_tiles(rows.coords, MAX_SEARCHED, rng)
-        else:
-            chosen = subsample(len(rows), MAX_SEARCHED, rng)
-        table = _Table(rows[chosen])
-        outliers = find_outliers(table.spectra, table.moments, table.neighbours)
-        self.outliers_ = sample.positions[chosen[outliers]]
-        if outliers.any():
-            table = _Table(rows[chosen[~outliers]])
-        count = count or sample.count(material_count(table.moments))
-        space = SignalSpace.of(table.spectra, table.moments, count)
+        searched = Searched.among(sample.rows, rng)
+        count = count or sample.count(material_count(searched.moments))
+        space = SignalSpace.of(searched.moments, count)
+        points = map_rows(space.points, searched.spectra)
+        points = average_alike(points, searched.neighbours, space.noise)
+
+        find_start = extreme_vertices if space.is_exact else explaining_vertices
+        weights, threshold = typical_pure_pixels(
+            points, find_start(points, count), space.is_exact
+        )
+        purest = weights @ points
+        vertices, moved = extrapolate(
+            points, purest, LEAST_NOISE * space.noise, space.is_exact, rng
+        )
+        endmembers = space.spectra(purest) + space.remainders(weights, searched.spectra)
+        if moved.any():
+            lowest = min(0, searched.spectra.min())
+            endmembers[moved] = np.maximum(space.spectra(vertices[moved]), lowest)
+
+        order = np.argsort(-row_norms(endmembers), kind="stable")
+        self.outliers_ = sample.positions[searched.outliers]
         self.brightness_varies_ = not space.height
         self.materials_vary_ = not space.is_exact
-        points = average_alike(
-            space.points(table.spectra), table.neighbours, space.noise
-        )
-        start = (extreme_vertices if space.is_exact else explaining_vertices)(
-            points, count
-        )
-        weights, self.purity_threshold_ = typical_pure_pixels(
-            points, start, not space.is_exact
-        )
-        vertices = weights @ points
-        endmembers = space.spectra(vertices) + space.remainders(weights, table.spectra)
-        moved = np.zeros(count, bool)
-        least = space.noise / 100
-        self.spill_ = spill(points, vertices, least)
-        if count > 1 and self.spill_ > MAX_SPILL:
-            vertices, moved = extrapolate(points, vertices, least, space.is_exact, rng)
-            if not space.height:
-                amounts = AbundanceSolver(vertices, "nonnegative")(points)
-                gains = nnls(amounts, np.ones(len(amounts)))[0]
-                vertices = vertices / np.maximum(gains, gains.max() / 100)[:, None]
-            endmembers[moved] = np.maximum(
-                space.spectra(vertices)[moved], min(0, table.spectra.min())
-            )
-        self.n_pure_pixels_ = np.count_nonzero(weights, axis=1) * ~moved
+        self.purity_threshold_ = threshold
+        self.n_pure_pixels_ = (np.count_nonzero(weights, axis=1) * ~moved)[order]
         if self.endmember_scale == "peak":
             peaks = np.abs(endmembers).max(axis=1, keepdims=True)
             endmembers /= np.where(peaks > 0, peaks, 1)
-        return endmembers
-
-
-@dataclass
-class _Table:
-    rows: Rows
-
-    @cached_property
-    def spectra(self) -> Array:
-        return np.asarray(self.rows)
-
-    @cached_property
-    def moments(self) -> Moments:
-        return row_moments(self.spectra)
-
-    @cached_property
-    def neighbours(self) -> Array:
-        if isinstance(self.rows, Pixels):
-            return adjacent_rows(self.rows.coords)
-        return np.empty((len(self.rows), 0), np.intp)
+        return endmembers[order]
