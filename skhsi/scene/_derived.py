@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -202,9 +203,10 @@ class FilteredSource(DerivedSource):
         latest = self._latest
         if latest is None or latest[0] != window:
             latest = self._latest = None  # Frees the last tile before the next is made.
-            # Tiles are read in turn, so unless all fit, only the latest is of use.
+            # Unless all the tiles fit, only each reader's latest one is of use.
             all_fit = prod(self.shape) * self.dtype.itemsize <= _cache.MAX_BYTES // 4
-            name = joblib.hash((self.function, self.reach, all_fit and window))
+            slot = threading.get_ident() if self.is_tiled and not all_fit else window
+            name = joblib.hash((self.function, self.reach, slot))
             compute = partial(_filter_window, self.parent, self.function, self.reach)
             tile = self.parent.remember(name, partial(compute, *window), window)
             latest = self._latest = window, tile

@@ -121,8 +121,8 @@ def test_a_list_of_names_follows_the_classes(tmp_path, image, expected):
 @pytest.mark.parametrize("angle", [-27, 90, 180])
 @pytest.mark.parametrize("kind", ["UTM", "Arbitrary"])
 def test_a_rotated_envi_grid_comes_back(envi, cube, tmp_path, angle, kind):
-    line = f"map info = {{{kind}, 2, 3, 10, 20, 4, 5, 33, North, WGS-84, rotation={angle}}}"
-    path = envi(cube, line)
+    grid = f"{kind}, 2, 3, 10, 20, 4, 5, 33, North, WGS-84, rotation={angle}"
+    path = envi(cube, f"map info = {{{grid}}}")
     written = write_map(tmp_path / "map.img", cube, like=read_scene(path))
     with rasterio.open(path) as source, rasterio.open(written) as result:
         assert result.transform.almost_equals(source.transform, 1e-9)
