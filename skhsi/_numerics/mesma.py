@@ -50,7 +50,8 @@ class ModelSearch:
         Where no model is within the limits they are 0, −1 and NaN.
         """
         n_classes = self.codes.max() + 1
-        centred = spectra - self.shade
+        centred = spectra - self.shade if self.shade.any() else spectra
+        centred = centred.astype(np.float64, copy=False)
         products, power = self.axes @ centred.T, row_norms(centred) ** 2
         fractions = np.zeros((len(spectra), n_classes + 1))
         chosen = np.full((len(spectra), n_classes), -1)

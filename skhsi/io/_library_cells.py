@@ -132,7 +132,10 @@ def unify_spellings(labels: Collection[str]) -> list[str]:
         )
         for text in labels
     }
-    usual = {keys[text]: text for text, _ in reversed(Counter(labels).most_common())}
+    counts = Counter(labels)
+    # The commonest spelling comes last and wins, or of equals the plainest.
+    ranked = sorted(keys, key=lambda t: (counts[t], t.isascii(), -len(t), t))
+    usual = {keys[text]: text for text in ranked}
     return [usual[keys[text]] for text in labels]
 
 

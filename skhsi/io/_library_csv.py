@@ -18,6 +18,7 @@ from skhsi.io._library_layout import (
     BAND,
     CLASS,
     NAME,
+    UNIT,
     WAVELENGTH,
     Layout,
     choose_layout,
@@ -112,29 +113,29 @@ def find_heading(
 
 
 def _name_column(layout: Layout, class_column: int | None) -> int | None:
-    headings = {c: text for c, text in layout.headings.items() if c != class_column}
-    named = [column for column, text in headings.items() if NAME.match(text)]
-    named.sort(key=lambda column: "name" not in headings[column].lower())
-    named += [column for column, text in headings.items() if WAVELENGTH.match(text)]
-    filled = [c for c in headings if any(layout.cells.text[layout.data_rows, c])]
-    worded = [column for column in layout.text_columns if column in headings]
-    if layout.cells.is_transposed:  # Titles come before the row of names.
-        worded = [column for column in worded[::-1] if column < layout.band_columns[0]]
-        named += [column for column in headings if BAND.match(headings[column])]
-        filled = [column for column in filled[::-1] if column < layout.band_columns[0]]
-    choices = [column for column in named if column in filled] + worded
-    if class_column is not None and not layout.cells.is_transposed:
-        choices.append(class_column)
-    choices += [
-        column
-        for column in filled
-        if all(layout.cells.text[layout.data_rows[1:], column])
-        or (
-            np.isnan(layout.numbers[layout.data_rows, column]).all()
-            and not layout.cells.is_transposed
+    """Return the column that most looks like the spectra's names."""
+    is_transposed = layout.cells.is_transposed
+    ranks = {}
+    for column, heading in layout.headings.items():
+        n_filled = sum(map(bool, layout.cells.text[layout.data_rows, column]))
+        # A title fills few cells, and a footer comes after the values.
+        is_footer = is_transposed and column > layout.band_columns[0]
+        if 2 * n_filled <= len(layout.data_rows) or is_footer:
+            continue
+        ranks[column] = (
+            bool(NAME.match(heading))
+            and "name" in heading.lower()
+            and not is_transposed,
+            (
+                any(pattern.match(heading) for pattern in (NAME, WAVELENGTH))
+                and not UNIT.fullmatch(heading.strip("()[]"))
+            )
+            or (is_transposed and heading.lower() == "band"),
+            column in layout.text_columns,
+            column != class_column,
+            column if is_transposed else -column,
         )
-    ]
-    return choices[0] if choices else None
+    return max(ranks, key=ranks.__getitem__, default=None)
 
 
 def _labels(layout: Layout, column: int | None) -> Array:

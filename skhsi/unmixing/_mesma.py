@@ -20,6 +20,8 @@ from skhsi.unmixing._known import (
 # The customary limits, for reflectance from 0 to 1.
 DEFAULT_MAX_RMSE = 0.025
 DEFAULT_MIN_GAIN = 0.007
+# Long blocks keep the bookkeeping, which holds the GIL, small beside the search.
+BLOCK = 4096
 
 
 class Models(NamedTuple):
@@ -173,7 +175,7 @@ class MESMA(SelectingUnmixer):
         def search(block: Array) -> Array:
             return np.column_stack(self._search(self._used(block))).astype(rows.dtype)
 
-        table, n_outputs = map_rows(search, rows), len(self.endmembers_)
+        table, n_outputs = map_rows(search, rows, BLOCK), len(self.endmembers_)
         models = table[:, n_outputs:-1].astype(np.intp)
         return Models(table[:, :n_outputs].copy(), models, table[:, -1].copy())
 
