@@ -44,11 +44,9 @@ def run(arguments: Namespace) -> None:
     maps = "classes", "probabilities"
     with results(arguments, report, maps, [], [*scene.files, *tiles]) as drafts:
         model.fit(X, y)
-        path = drafts.write_map(
-            "classes", model, scene, class_names=names, colors=colours
-        )
+        path = drafts.stream("classes", model, scene, class_names=names, colors=colours)
         if arguments.probabilities:
-            drafts.write_map(
+            drafts.stream(
                 "probabilities",
                 model,
                 scene,

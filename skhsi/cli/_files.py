@@ -66,9 +66,13 @@ class Drafts:
         self.folder = folder
         self._map_suffix = map_suffix
 
-    def write_map(self, name: str, model: Any, scene: Scene, **options: Any) -> Path:
-        """Stream a model over the scene, with a progress bar if somebody watches."""
-        path = self.folder / f"{name}{self._map_suffix}"
+    def map_path(self, name: str) -> Path:
+        """Return where a map's draft goes, in the chosen format."""
+        return self.folder / f"{name}{self._map_suffix}"
+
+    def stream(self, name: str, model: Any, scene: Scene, **options: Any) -> Path:
+        """Map the scene with a model, with a progress bar if somebody watches."""
+        path = self.map_path(name)
         return apply_to_file(
             model, scene, path, progress=sys.stderr.isatty(), **options
         )

@@ -1,6 +1,7 @@
 """Running a command, and reporting what goes wrong in one line."""
 
 import importlib
+import io
 import re
 import signal
 import sys
@@ -26,6 +27,8 @@ TRANSLATIONS = {
 def main(argv: Sequence[str] | None = None) -> int:
     """Run the command line, and return its exit status."""
     arguments = build_parser().parse_args(argv)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # Names may be in any script.
     # As an interrupt, a scheduler's request to stop still removes the drafts.
     previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:

@@ -9,15 +9,14 @@ import numpy as np
 
 from skhsi._numerics.arrays import Array
 from skhsi.cli._files import OVERVIEW, open_library, open_scene, results
-from skhsi.io import read_scene, write_library
+from skhsi.io import write_library, write_map
 from skhsi.library import Matches, SpectralLibrary
 from skhsi.plot._overview import unmixing_overview
 from skhsi.scene import Pixels, Scene
-from skhsi.scene._rows import row_moments
 from skhsi.unmixing import AutoUnmixer, LinearUnmixer
 from skhsi.unmixing._base import Unmixer
 from skhsi.unmixing._known import distinct_names
-from skhsi.unmixing._residual import pixel_residuals
+from skhsi.unmixing._residual import RecordingUnmixer
 
 ENDMEMBERS = "endmembers.csv"
 FITTED_PIXELS = 2**18
@@ -58,22 +57,18 @@ def run(arguments: Namespace) -> None:
             model.endmembers_, names, wavelengths=scene.wavelengths, fwhm=scene.fwhm
         )
         write_library(drafts.folder / ENDMEMBERS, endmembers)
-        abundances, residual = (
-            read_scene(drafts.write_map(name, function, scene, band_names=bands))
-            for name, function, bands in (
-                ("abundances", model, names),
-                ("residual", partial(pixel_residuals, model), ["RMSE"]),
-            )
-        )
-        shares = row_moments(abundances.pixels()).mean
+        shares = model.abundances_.mean(axis=0, dtype=float)
         shown = np.sort(np.argsort(-shares)[:MOST_PANELS])
-        unmixing_overview(
-            scene, endmembers[shown], abundances.select_bands(shown), residual
-        ).savefig(drafts.folder / OVERVIEW)
+        recorder = RecordingUnmixer(model, scene, shown)
+        drafts.stream("abundances", recorder, scene, band_names=names)
+        residual = recorder.residual
+        write_map(drafts.map_path("residual"), residual, scene, band_names=["RMSE"])
+        figure = unmixing_overview(scene, endmembers[shown], recorder.preview, residual)
+        figure.savefig(drafts.folder / OVERVIEW)
         report += [
             f"Model: {type(model).__name__}, constraint {model._constraint}, fitted on "
             f"{len(sample):,} of {np.count_nonzero(scene.mask):,} valid pixels",
-            f"Mean RMS residual: {row_moments(residual.pixels()).mean[0]:.4g}",
+            f"Mean RMS residual: {residual.mean(dtype=float, where=scene.mask):.4g}",
             "",
             *_table(names, shares, matches),
         ]

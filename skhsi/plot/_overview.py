@@ -26,7 +26,7 @@ MOST_DOTS = 20_000
 
 
 def unmixing_overview(
-    scene: Scene, endmembers: SpectralLibrary, abundances: Scene, residual: Scene
+    scene: Scene, endmembers: SpectralLibrary, abundances: Array, residual: Array
 ) -> Figure:
     """Draw the scene, the residual and the endmembers above the abundance maps."""
     count = len(endmembers)

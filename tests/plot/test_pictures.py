@@ -203,3 +203,13 @@ def test_matplotlib_is_needed_only_to_draw():
     )
     run = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
     assert ".[plot]" in run.stderr.splitlines()[-1]
+
+
+def test_maps_may_be_scenes_which_bring_their_names(ax, data):
+    mask = np.tri(12, 16, dtype=bool)
+    maps = Scene(data.abundances, mask=mask, band_names=list("abc"))
+    last = plot.plot_abundances(maps, axes=Figure().subplots(3))[-1]
+    assert last.get_title() == "c"
+    plot.plot_residual(maps.select_bands([2]), ax=ax)
+    for drawn in last, ax:
+        np.testing.assert_array_equal(picture(drawn).filled(np.nan), maps.cube[..., 2])

@@ -4,7 +4,7 @@ from scipy.optimize import nnls
 from skhsi.datasets import make_mixed_scene
 from skhsi.library import SpectralLibrary
 from skhsi.unmixing import LinearUnmixer
-from skhsi.unmixing._residual import pixel_residuals
+from skhsi.unmixing._residual import RecordingUnmixer, unmix_with_residuals
 
 
 def test_free_brightness_leaves_the_residual_of_nonnegative_least_squares():
@@ -12,10 +12,27 @@ def test_free_brightness_leaves_the_residual_of_nonnegative_least_squares():
     X = data.scene.pixels() * np.linspace(0, 2, 30)[:, None]
     model = LinearUnmixer(data.endmembers, "scaled").fit(X)
     expected = [nnls(data.endmembers.T, x)[1] / 5 for x in X]
-    np.testing.assert_allclose(pixel_residuals(model, X), expected, atol=1e-9)
+    abundances, errors = unmix_with_residuals(model, X)
+    np.testing.assert_allclose(errors, expected, atol=1e-9)
+    np.testing.assert_allclose(abundances, model.abundances_, atol=1e-9)
 
 
 def test_bands_that_a_library_lacks_do_not_count():
     library = SpectralLibrary([[1, 0, 0, 0, np.nan], [0, 1, 0, 0, np.nan]])
     X = [[0.5, 0.5, 0.3, 0.4, 1.0]]
-    np.testing.assert_allclose(pixel_residuals(LinearUnmixer(library).fit(X), X), 0.25)
+    _, errors = unmix_with_residuals(LinearUnmixer(library).fit(X), X)
+    np.testing.assert_allclose(errors, 0.25)
+
+
+def test_blocks_add_up_to_a_thinned_copy_of_the_chosen_maps():
+    data = make_mixed_scene(3, shape=(4, 1300), n_bands=9, snr=None, random_state=0)
+    pixels = data.scene.pixels()
+    model = LinearUnmixer(data.endmembers).fit(pixels)
+    recorder = RecordingUnmixer(model, data.scene, np.array([0, 2]))
+    recorder(pixels[:2000])
+    assert np.isnan(recorder.residual).sum() == 3200
+    recorder(pixels[2000:])
+    assert recorder.residual.max() < 1e-6
+    np.testing.assert_allclose(
+        recorder.preview, data.abundances[::3, ::3, ::2], atol=1e-6
+    )
