@@ -32,11 +32,14 @@ def sample_tiles(coords: Array, size: int, rng: np.random.RandomState) -> Array:
     return np.sort(np.argpartition(turns, size - 1)[:size])
 
 
-def average_alike(points: Array, neighbours: Array, variance: float) -> Array:
+def average_alike(
+    points: Array, neighbours: Array, variance: float
+) -> tuple[Array, Array]:
     """Average each point with the neighbours that differ from it by noise alone.
 
     Edges and small objects survive, and a mean of linear mixtures is still one. Each
     pass reaches twice as far as the last, and tolerates only the noise that is left.
+    Returns the means, and roughly the variance of each.
     """
     n_axes = points.shape[1]
     # Three deviations above the mean of a chi-squared variable.
@@ -46,7 +49,7 @@ def average_alike(points: Array, neighbours: Array, variance: float) -> Array:
         points, variances = _average(points, variances, neighbours, limit)
         onward = np.take_along_axis(neighbours, neighbours, axis=0)
         neighbours = np.where(neighbours < 0, -1, onward)
-    return points
+    return points, variances
 
 
 @kernel

@@ -12,7 +12,8 @@ from skhsi._numerics.moments import principal_axes
 MAX_SPILL = 0.6
 # Points past a true face have a mean squared distance of 2/3 of the noise variance
 # if they were spread evenly inside, and of all of it if they lay on the face.
-MAX_OVERSHOOT = 0.9
+EVEN_OVERSHOOT = 0.75
+PILED_OVERSHOOT = 1.05
 # The weight on the log-volume that is unbiased for evenly spread points.
 EVEN_WEIGHT = 0.5
 MAX_DOUBLINGS = 4
@@ -21,11 +22,9 @@ MAX_HALVINGS = 2
 COLLAPSE = 0.75
 # Each purest pixel counts as this share of the points, so a small object keeps its
 # corner.
-ANCHOR = 0.005
-# A vertex has moved if it lies this many deviations from its purest pixel.
-BEYOND = 3.0
+ANCHOR = 0.002
 # Where materials vary, the thinnest side needs this many times their variance.
-MIN_THICKNESS = 5.0
+MIN_THICKNESS = 2.0
 # Dividing by brightness would blow up the noise of pixels below this share of it.
 DARK = 0.2
 # Less noise than this share of the thinnest side's variance only adds stiffness.
@@ -36,47 +35,48 @@ MAX_ITERATIONS = 100
 
 def extrapolate(
     points: Array,
+    variances: Array,
     purest: Array,
-    least_variance: float,
     is_exact: bool,
     rng: np.random.RandomState,
-) -> tuple[Array, Array]:
-    """Widen the cone of ``purest`` if the points spill out of it.
+) -> Array | None:
+    """Return a wider cone than that of ``purest``, if the points call for one.
 
-    Returns the vertices, and which of them moved. ``is_exact`` tells that nothing but
-    noise separates the points from linear mixtures.
+    ``variances`` is each point's noise, and ``is_exact`` tells that nothing else
+    separates the points from linear mixtures.
     """
     count = len(purest)
-    unchanged = purest, np.zeros(count, bool)
+    least_variance = variances.min()
     spilled = spill(points, purest, least_variance)
     if count == 1 or spilled <= MAX_SPILL:
-        return unchanged
-    few = points[np.sort(rng.permutation(len(points))[:MAX_POINTS])]
-    anchors = purest.repeat(int(ANCHOR * len(few)) + 1, axis=0)
-    few = np.vstack([few, anchors])
+        return None
+    chosen = np.sort(rng.permutation(len(points))[:MAX_POINTS])
+    anchors = purest.repeat(int(ANCHOR * len(chosen)) + 1, axis=0)
+    few = np.vstack([points[chosen], anchors])
+    noise = np.append(variances[chosen] / variances.mean(), np.ones(len(anchors)))
     values, axes = principal_axes(
         points.T @ points / len(points) + anchors.T @ anchors / len(few)
     )
     misfit = values[count:].max(initial=least_variance)
     if not is_exact and values[count - 1] < MIN_THICKNESS * misfit:
-        return unchanged
+        return None
     axes = axes[:count] * np.sign(few.mean(axis=0) @ axes[0])
     rotated, start = few @ axes.T, purest @ axes.T
     if start[:, 0].min() <= 0:  # No plane across the first axis cuts every edge.
-        return unchanged
-    rotated = rotated[rotated[:, 0] > DARK * rotated[:, 0].mean()]
+        return None
+    is_lit = rotated[:, 0] > DARK * rotated[:, 0].mean()
+    rotated = rotated[is_lit]
     flat, start = rotated[:, 1:] / rotated[:, :1], start[:, 1:] / start[:, :1]
-    variance = misfit * np.mean(rotated[:, 0] ** -2)
-    variance = max(variance, SHARPEST * flat.var(axis=0).min())
+    noise = misfit * noise[is_lit] / rotated[:, 0] ** 2
+    noise = np.maximum(noise, SHARPEST * flat.var(axis=0).min())
 
-    simplex = _tightest_simplex(flat, start, variance, is_exact)
+    simplex = _tightest_simplex(flat, noise, start, is_exact)
     if simplex is None:
-        return unchanged
-    moved = row_norms(simplex - start) > BEYOND * np.sqrt(variance)
-    vertices = np.where(moved[:, None], np.insert(simplex, 0, 1, axis=1) @ axes, purest)
+        return None
+    vertices = np.insert(simplex, 0, 1, axis=1) @ axes
     if spill(points, vertices, least_variance) > spilled:
-        return unchanged
-    return _summing_to_one(points, vertices), moved
+        return None
+    return _summing_to_one(points, vertices)
 
 
 def spill(points: Array, vertices: Array, least_variance: float) -> float:
@@ -96,7 +96,7 @@ def spill(points: Array, vertices: Array, least_variance: float) -> float:
 
 
 def _tightest_simplex(
-    points: Array, start: Array, variance: float, is_exact: bool
+    points: Array, variances: Array, start: Array, is_exact: bool
 ) -> Array | None:
     """Return the smallest simplex whose faces are overshot as noise would do it.
 
@@ -104,28 +104,29 @@ def _tightest_simplex(
     It then stays fixed, and blurred faces mean that there is no simplex to find.
     """
 
-    def fit(vertices: Array, weight: float) -> tuple[Array, bool]:
+    def fit(vertices: Array, weight: float) -> tuple[Array, float]:
         vertices, _ = minimum_volume_simplex(
-            points, vertices, variance, weight, max_iter=MAX_ITERATIONS
+            points, vertices, variances.mean(), weight, max_iter=MAX_ITERATIONS
         )
-        depths = _depths(points, vertices)
+        depths = _depths(points, vertices) / np.sqrt(variances)[:, None]
         past = depths[depths < 0]
-        return vertices, bool(past @ past <= MAX_OVERSHOOT * variance * len(past))
+        return vertices, float(past @ past / max(len(past), 1))
 
-    vertices, is_sharp = fit(start, EVEN_WEIGHT)
+    vertices, overshoot = fit(start, EVEN_WEIGHT)
     if not is_exact:
-        return vertices if is_sharp else None
-    if is_sharp:
-        for step in range(1, MAX_DOUBLINGS + 1):
-            tighter, is_sharp = fit(vertices, EVEN_WEIGHT * 2**step)
-            if not is_sharp or _thickness(tighter) < COLLAPSE * _thickness(vertices):
+        return vertices if overshoot <= EVEN_OVERSHOOT else None
+    if overshoot > EVEN_OVERSHOOT:
+        for step in range(1, MAX_HALVINGS + 1):
+            vertices, overshoot = fit(start, EVEN_WEIGHT / 2**step)
+            if overshoot <= EVEN_OVERSHOOT:
                 break
-            vertices = tighter
         return vertices
-    for step in range(1, MAX_HALVINGS + 1):
-        vertices, is_sharp = fit(start, EVEN_WEIGHT / 2**step)
-        if is_sharp:
+    for step in range(1, MAX_DOUBLINGS + 1):
+        tighter, overshoot = fit(vertices, EVEN_WEIGHT * 2**step)
+        has_collapsed = _thickness(tighter) < COLLAPSE * _thickness(vertices)
+        if overshoot > PILED_OVERSHOOT or has_collapsed:
             break
+        vertices = tighter
     return vertices
 
 

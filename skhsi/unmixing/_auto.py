@@ -14,9 +14,6 @@ from skhsi.unmixing._blind import BlindUnmixer
 from skhsi.unmixing._sample import Sample
 from skhsi.unmixing._searched import Searched
 
-# Averaging neighbours never leaves less than this share of the noise variance.
-LEAST_NOISE = 0.01
-
 
 class AutoUnmixer(BlindUnmixer):
     """Find a scene's materials and their abundances, with nothing to tune.
@@ -56,8 +53,10 @@ class AutoUnmixer(BlindUnmixer):
     materials_vary_ : bool
         Whether more than noise separates the pixels from mixtures of the endmembers, as
         on real scenes. If so it seeks widespread materials, and else the most extreme.
+    has_pure_pixels_ : bool
+        Whether the endmembers are means of pixels, or were extrapolated beyond them.
     n_pure_pixels_ : ndarray of shape (n_endmembers,)
-        How many pixels each endmember is the mean of; 0 if it was extrapolated.
+        How many pixels each endmember is the mean of; 0 if they were extrapolated.
     purity_threshold_ : float
         The share of one material from which a pixel counted as pure.
     outliers_ : ndarray of shape (n_outliers,)
@@ -70,8 +69,8 @@ class AutoUnmixer(BlindUnmixer):
     >>> from skhsi.metrics import endmember_sad
     >>> data = make_mixed_scene(4, shape=(50, 50), max_abundance=0.8, random_state=0)
     >>> unmixer = AutoUnmixer(random_state=0).fit(data.scene.pixels())
-    >>> unmixer.n_endmembers_, unmixer.n_pure_pixels_.tolist()
-    (4, [0, 0, 0, 0])
+    >>> unmixer.n_endmembers_, unmixer.has_pure_pixels_
+    (4, False)
     >>> bool(endmember_sad(data.endmembers, unmixer.endmembers_) < 0.01)
     True
     """
@@ -99,27 +98,28 @@ class AutoUnmixer(BlindUnmixer):
         count = count or sample.count(material_count(searched.moments))
         space = SignalSpace.of(searched.moments, count)
         points = map_rows(space.points, searched.spectra)
-        points = average_alike(points, searched.neighbours, space.noise)
+        points, variances = average_alike(points, searched.neighbours, space.noise)
 
         find_start = extreme_vertices if space.is_exact else explaining_vertices
         weights, threshold = typical_pure_pixels(
             points, find_start(points, count), space.is_exact
         )
         purest = weights @ points
-        vertices, moved = extrapolate(
-            points, purest, LEAST_NOISE * space.noise, space.is_exact, rng
-        )
-        endmembers = space.spectra(purest) + space.remainders(weights, searched.spectra)
-        if moved.any():
+        wider = extrapolate(points, variances, purest, space.is_exact, rng)
+        if wider is None:
+            endmembers = space.spectra(purest)
+            endmembers += space.remainders(weights, searched.spectra)
+        else:
             lowest = min(0, searched.spectra.min())
-            endmembers[moved] = np.maximum(space.spectra(vertices[moved]), lowest)
+            endmembers = np.maximum(space.spectra(wider), lowest)
 
         order = np.argsort(-row_norms(endmembers), kind="stable")
         self.outliers_ = sample.positions[searched.outliers]
         self.brightness_varies_ = not space.height
         self.materials_vary_ = not space.is_exact
         self.purity_threshold_ = threshold
-        self.n_pure_pixels_ = (np.count_nonzero(weights, axis=1) * ~moved)[order]
+        self.has_pure_pixels_ = wider is None
+        self.n_pure_pixels_ = np.count_nonzero(weights[order], axis=1) * (wider is None)
         if self.endmember_scale == "peak":
             peaks = np.abs(endmembers).max(axis=1, keepdims=True)
             endmembers /= np.where(peaks > 0, peaks, 1)
