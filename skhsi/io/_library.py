@@ -89,7 +89,8 @@ def write_library(
 
     An ENVI header cannot hold commas or braces in a name: they become semicolons
     and parentheses. In a CSV file, a name that a spreadsheet would run as a formula
-    gets a leading apostrophe, which :func:`read_library` removes.
+    gets a leading apostrophe, which :func:`read_library` removes. A CSV file that
+    would not read back, as with a spectrum named "fwhm", is refused.
 
     Parameters
     ----------
@@ -116,6 +117,11 @@ def write_library(
     if path.suffix.lower() == ".csv":
         with atomic_outputs([path], overwrite=overwrite, inputs=inputs) as drafts:
             write_csv_library(drafts[0], library)
+            if not _reads_back(drafts[0], library):
+                raise ValueError(
+                    f"Cannot write {path}: in a table, these names would be taken for "
+                    "wavelengths or headings. Rename the spectra, or write a .sli file."
+                )
         return path
     if path.suffix.lower() != ".sli":
         raise ValueError(f"Cannot write {path}: a library's name ends in .sli or .csv.")
@@ -126,6 +132,18 @@ def write_library(
     with atomic_outputs(files, overwrite=overwrite, inputs=inputs) as (data, header):
         write_envi_library(data, header, library)
     return path
+
+
+def _reads_back(table: Path, library: SpectralLibrary) -> bool:
+    """Return whether a table gives each spectrum back, under its name."""
+    try:
+        found = read_csv_library(table, None, None, None, "utf-8")
+    except ValueError:
+        return False
+    return found.spectra.shape == library.spectra.shape and all(
+        ours.split() in (theirs.split(), [])
+        for ours, theirs in zip(library.names, found.names, strict=True)
+    )
 
 
 def _read_usgs_matlab(path: Path) -> SpectralLibrary:

@@ -226,3 +226,14 @@ def test_any_text_gives_a_library_or_names_the_file(tmp_path_factory, pieces):
     except ValueError as error:
         outcome = str(error)
     assert outcome.startswith(("<SpectralLibrary", str(path)))
+
+
+@pytest.mark.parametrize("name", ["fwhm", "Total", "wavelength"])
+def test_a_table_that_would_not_read_back_is_not_written(tmp_path, name):
+    library = SpectralLibrary(
+        [[0.1, 0.2], [0.3, 0.4]], ["soil", name], wavelengths=[500, 600]
+    )
+    with pytest.raises(ValueError, match=r"write a \.sli file"):
+        write_library(tmp_path / "out.csv", library)
+    assert not list(tmp_path.iterdir())
+    assert read_library(write_library(tmp_path / "out.sli", library)).names[1] == name
