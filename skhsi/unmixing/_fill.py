@@ -35,6 +35,10 @@ def without_fill(rows: Rows, warn: bool = False) -> Array | slice:
         return kinds
 
     kinds = map_rows(classify, rows)
+    if warn and kinds.all() and has_many_bands:
+        warnings.warn(
+            "Every pixel is zero or flat, which looks like fill.", stacklevel=2
+        )
     if kinds.all() or not kinds.any():
         return slice(None)
     if warn and (n_fill := np.count_nonzero(kinds == 2)):
