@@ -9,6 +9,7 @@ import argparse
 from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
+from _tables import print_table
 from sklearn.pipeline import Pipeline, make_pipeline
 
 from skhsi import Pixels, Scene
@@ -81,24 +82,11 @@ def fitted_chains(pixels: Pixels, count: int, seed: int) -> Iterator[Pipeline]:
         yield make_pipeline(*steps, unmixer(count, random_state=seed)).fit(pixels)
 
 
-def print_row(cells: Iterable[object]) -> None:
-    print("| " + " | ".join(map(str, cells)) + " |")
-
-
-def print_header(title: str, first_column: str) -> None:
-    print(f"\n{title}\n")
-    print_row([first_column, *CHAINS])
-    print_row(["---"] * (len(CHAINS) + 1))
-
-
-def print_beside(
+def beside(
     label: object, ours: Iterable[float], paper: Sequence[float], style: str
-) -> None:
-    cells = (
-        f"{a:{style}} ({b:g})".replace("nan", "-")
-        for a, b in zip(ours, paper, strict=True)
-    )
-    print_row([label, *cells])
+) -> list[object]:
+    pairs = zip(ours, paper, strict=True)
+    return [label, *(f"{a:{style}} ({b:g})".replace("nan", "-") for a, b in pairs)]
 
 
 def simulation(side: int, n_seeds: int) -> None:
@@ -121,12 +109,13 @@ def simulation(side: int, n_seeds: int) -> None:
                 ]
             )
         errors[snr] = np.mean(runs, axis=0)
-    print_header("Simulation, mean SAD in radians: ours (the paper's)", "dB")
-    for snr, paper in PAPER_SAD.items():
-        print_beside(snr, errors[snr][:, 0], paper, ".4f")
-    print_header("Simulation, reconstruction RMSE: ours (the paper's)", "dB")
-    for snr, paper in PAPER_RMSE.items():
-        print_beside(snr, errors[snr][:, 1], paper, ".2g")
+    tables = [
+        ("mean SAD", PAPER_SAD, ".4f"),
+        ("reconstruction RMSE", PAPER_RMSE, ".2g"),
+    ]
+    for column, (measure, paper, style) in enumerate(tables):
+        rows = (beside(snr, errors[snr][:, column], paper[snr], style) for snr in paper)
+        print_table(f"Simulation, {measure}: ours (the paper's)", ["dB", *CHAINS], rows)
 
 
 def cuprite(title: str, scene: Scene, count: int, library: SpectralLibrary) -> None:
@@ -138,19 +127,18 @@ def cuprite(title: str, scene: Scene, count: int, library: SpectralLibrary) -> N
     chains = list(fitted_chains(pixels, count, seed=0))
     found = [chain[-1].endmembers_ for chain in chains]
 
-    print_header(
-        "Least angle to any USGS sample of each mineral: ours (the paper's)", "Mineral"
-    )
-    angles = []
+    rows, angles = [], []
     for mineral, paper in PAPER_MINERALS.items():
         samples = library.select(f"{mineral}*")
         angles.append(
             [samples.match(x, scene.wavelengths, n_best=1).angles.min() for x in found]
         )
-        print_beside(mineral, angles[-1], paper, ".2f")
-    print_beside("Mean", np.mean(angles, axis=0), PAPER_MEAN, ".2f")
+        rows.append(beside(mineral, angles[-1], paper, ".2f"))
+    rows.append(beside("Mean", np.mean(angles, axis=0), PAPER_MEAN, ".2f"))
     rmse = [-reconstruction_scorer(chain, pixels) for chain in chains]
-    print_beside("RMSE", rmse, PAPER_CUPRITE_RMSE, ".4f")
+    rows.append(beside("RMSE", rmse, PAPER_CUPRITE_RMSE, ".4f"))
+    heading = "Least angle to any USGS sample of each mineral: ours (the paper's)"
+    print_table(heading, ["Mineral", *CHAINS], rows)
 
     site = fetch_cuprite().library
     for source, spectra in (
