@@ -29,28 +29,29 @@ def simulate(path, n_bytes, interleave, dtype):
     data = make_mixed_scene(
         N_ENDMEMBERS, shape=(TILE_SIDE,) * 2, n_bands=N_BANDS, snr=None, random_state=0
     )
-    tile = (SCALE * data.scene.cube).astype("f4")
-    random = np.random.default_rng(0)
-    noise = 0.03 * tile.mean() * random.standard_normal(2 * tile.size, "f4")
-    side = int(np.sqrt(n_bytes / N_BANDS / np.dtype(dtype).itemsize))
     axes = STORED_AXES[interleave]
-    stored = np.memmap(
-        path, dtype, "w+", shape=tuple(np.take((side, side, N_BANDS), axes))
-    )
-    cube = stored.transpose(np.argsort(axes))
-    for top in range(0, side, TILE_SIDE):
-        for left in range(0, side, TILE_SIDE):
-            start = random.integers(tile.size)
-            noisy = tile + noise[start : start + tile.size].reshape(tile.shape)
-            window = cube[top : top + TILE_SIDE, left : left + TILE_SIDE]
-            window[...] = noisy[: window.shape[0], : window.shape[1]]
-    stored.flush()
+    tile = (SCALE * data.scene.cube).transpose(axes).astype(dtype, order="C")
+    random = np.random.default_rng(0)
+    noise = (0.03 * tile.mean() * random.standard_normal(2 * tile.size)).astype(dtype)
+    side = int(np.sqrt(n_bytes / N_BANDS / tile.itemsize))
+    with path.open("wb") as file:
+        for top in range(0, side, TILE_SIDE):
+            starts = random.integers(tile.size, size=-(-side // TILE_SIDE))
+            noisy = [
+                tile + noise[s : s + tile.size].reshape(tile.shape) for s in starts
+            ]
+            window = (slice(side - top), slice(side), slice(None))
+            strip = np.concatenate(noisy, axes.index(1))[*(window[a] for a in axes)]
+            for band, part in enumerate(strip if interleave == "bsq" else [strip]):
+                if interleave == "bsq":
+                    file.seek((band * side + top) * side * tile.itemsize)
+                file.write(part.tobytes())
     path.with_suffix(".hdr").write_text(
         f"ENVI\nsamples = {side}\nlines = {side}\nbands = {N_BANDS}\n"
         f"data type = {2 if dtype == 'int16' else 4}\ninterleave = {interleave}\n"
         f"data ignore value = -9999\nreflectance scale factor = {SCALE}\n"
     )
-    return data.endmembers, stored.shape
+    return data.endmembers, np.take((side, side, N_BANDS), axes)
 
 
 def time_apply(folder, interleave, dtype):

@@ -105,7 +105,9 @@ class Pixels(NDArrayOperatorsMixin):
                 values.dtype.kind, 0
             )
         dtype = values.dtype
-        if dtype.kind != "O":
+        if dtype.kind in "biu" and np.asarray(fill).dtype.kind == "f":
+            dtype = np.dtype(float)
+        elif dtype.kind != "O":
             dtype = np.promote_types(dtype, np.min_scalar_type(fill))
         n_rows, n_cols, _ = self._scene.shape
         image = np.full((n_rows * n_cols, *values.shape[1:]), fill, dtype)

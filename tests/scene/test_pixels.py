@@ -71,6 +71,7 @@ def test_arithmetic_gives_arrays_and_changes_nothing(pixels):
         (np.float32([1, 2]), {}, np.float32([[1, np.nan, 2]])),
         (np.uint8([1, 2]), {}, np.uint8([[1, 0, 2]])),
         (np.uint8([1, 2]), {"fill": -1}, np.int16([[1, -1, 2]])),
+        (np.uint8([1, 2]), {"fill": -9999.0}, np.float64([[1, -9999, 2]])),
         (["a", "b"], {}, np.array([["a", "", "b"]])),
         (["a", "b"], {"fill": "none"}, np.array([["a", "none", "b"]])),
         ([[1, 2], [3, 4]], {}, np.array([[[1, 2], [0, 0], [3, 4]]])),
