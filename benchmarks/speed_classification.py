@@ -131,8 +131,8 @@ def time_search():
     )
     ratio = searching / once
     print(
-        f"Search of k and p, 100 fits: {searching:.2f} s, {ratio:.1f}x one uncached fit "
-        f"and predict (target at most 30x, {'met' if ratio <= 30 else 'MISSED'})"
+        f"Search of k and p, 100 fits: {searching:.2f} s, {ratio:.1f}x one uncached "
+        f"fit and predict (target at most 30x, {'met' if ratio <= 30 else 'MISSED'})"
     )
 
 

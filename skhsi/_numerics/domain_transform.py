@@ -19,7 +19,7 @@ Scale = tuple[float, float]
 N_PASSES = 3
 # √2 / σ₁ is this over sigma_spatial. σ halves with each pass, which squares weights.
 FIRST_DECAY = np.sqrt(2 * (4**N_PASSES - 1) / 3) / 2 ** (N_PASSES - 1)
-BANDS_AT_ONCE = 8
+BANDS_AT_ONCE = 20
 PIXELS_AT_ONCE = 8192
 
 
@@ -67,8 +67,8 @@ def domain_transform(
 
 
 def _group_width(n_bands: int) -> int:
-    """Split the bands about evenly, into groups that two threads can share."""
-    width = math.ceil(n_bands / math.ceil(n_bands / BANDS_AT_ONCE))
+    """Split the bands, to bound the memory, into groups that two threads can share."""
+    width = math.ceil(n_bands / max(2, math.ceil(n_bands / BANDS_AT_ONCE)))
     return min(width + width % 2, n_bands)
 
 

@@ -15,7 +15,8 @@ from skhsi.preprocessing._dtrf import DEFAULT_SCALES
 from skhsi.scene._validation import check_count, check_labels, check_pixels
 
 MIN_COMPONENTS = 5
-LABELS_PER_COMPONENT = 4
+LABELS_TO_WHITEN_A_FEATURE = 4
+PARTIAL_WHITENING = 0.75
 
 
 class SPCADTRFClassifier(ClassifierMixin, BaseEstimator):
@@ -30,9 +31,10 @@ class SPCADTRFClassifier(ClassifierMixin, BaseEstimator):
     group_size : int, default=5
         The paper's k: the number of bands that each SPCA feature stands for.
     n_components : int or "auto", default="auto"
-        The paper's p: the number of fused features, capped at their rank. "auto" is
-        5, plus one for every 4 training labels. The paper's fixed 120 does badly
-        with few labels, because whitening magnifies its last, noisy components.
+        The paper's p: the number of whitened, fused features, capped at their rank.
+        Its fixed 120 does badly with few labels, because whitening magnifies the
+        last, noisy components. "auto" is 5 plus half the number of labels, and below
+        4 labels for each stacked feature it whitens only to the power 0.75.
     scales : sequence of (float, float), default=((10, 0.5), (50, 0.6), (200, 0.7))
         See :class:`~skhsi.preprocessing.DTRF`.
     n_atoms : int or "auto", default="auto"
@@ -75,19 +77,22 @@ class SPCADTRFClassifier(ClassifierMixin, BaseEstimator):
         """Learn the features from the scene, and the classes from the rows."""
         pixels = check_pixels(self, X, reset=True)
         self.classes_, codes = check_labels(self, pixels, y)
-        if self.n_components == "auto":
-            n_components = MIN_COMPONENTS + len(pixels) // LABELS_PER_COMPONENT
-        else:
-            n_components = check_count(self.n_components, "n_components")
-        self.pipeline_ = make_pipeline(
-            SPCA(self.group_size),
-            DTRF(self.scales, data_range=1),
-            PCAFusion(n_components),
-            BTC(self.n_atoms, self.alpha),
-        ).fit(pixels, self.classes_[codes])
-        self.n_components_ = self.pipeline_[-2].n_components_
-        self.n_atoms_ = self.pipeline_[-1].n_atoms_
+        features = make_pipeline(SPCA(self.group_size), DTRF(self.scales, data_range=1))
+        stacked = features.fit_transform(pixels)
+        fusion = self._fusion(*stacked.shape)
+        btc = BTC(self.n_atoms, self.alpha)
+        btc.fit(fusion.fit_transform(stacked), self.classes_[codes])
+        self.pipeline_ = make_pipeline(*features, fusion, btc)
+        self.n_components_ = fusion.n_components_
+        self.n_atoms_ = btc.n_atoms_
         return self
+
+    def _fusion(self, n_labels: int, n_features: int) -> PCAFusion:
+        if self.n_components != "auto":
+            return PCAFusion(check_count(self.n_components, "n_components"))
+        has_enough = n_labels >= LABELS_TO_WHITEN_A_FEATURE * n_features
+        whiten = True if has_enough else PARTIAL_WHITENING
+        return PCAFusion(MIN_COMPONENTS + n_labels // 2, whiten=whiten)
 
     def decision_function(self, X: Any) -> Array:
         """Return the negated residuals, as :meth:`BTC.decision_function` does."""

@@ -5,13 +5,12 @@ from functools import partial
 from typing import Any, Self
 
 import numpy as np
-from sklearn.utils import check_scalar
 
 from skhsi._numerics.arrays import Array
 from skhsi._numerics.components import project, ranked_axes, whitened
 from skhsi.preprocessing._label_free import LabelFreePreprocessor
 from skhsi.scene._rows import Rows, row_moments
-from skhsi.scene._validation import check_count, check_spectra
+from skhsi.scene._validation import check_count, check_number, check_spectra
 
 
 class PCAFusion(LabelFreePreprocessor):
@@ -26,8 +25,10 @@ class PCAFusion(LabelFreePreprocessor):
     n_components : int or None, default=30
         The paper's p, capped at the rank of the features. None keeps that many.
         More labels can support more components.
-    whiten : bool, default=True
-        Scale each component to unit variance.
+    whiten : bool or float, default=True
+        Divide each component by its deviation to this power, from 0 to 1. True gives
+        unit variance. Less, such as 0.75, mutes the last, noisy components, which
+        helps when labels are few.
     fit_on : {"scene", "rows"}, default="scene"
         Learn from every valid pixel of the scene behind the rows, which uses no
         label, or only from the rows. A plain array has only its rows.
@@ -54,7 +55,7 @@ class PCAFusion(LabelFreePreprocessor):
         self,
         n_components: int | None = 30,
         *,
-        whiten: bool = True,
+        whiten: float = True,
         fit_on: str = "scene",
     ) -> None:
         self.n_components = n_components
@@ -65,7 +66,8 @@ class PCAFusion(LabelFreePreprocessor):
         """Find the principal axes. ``y`` is ignored."""
         if self.n_components is not None:
             check_count(self.n_components, "n_components")
-        check_scalar(self.whiten, "whiten", (bool, np.bool_))
+        if not isinstance(self.whiten, np.bool_):
+            check_number(self.whiten, "whiten", 0, 1)
         rows = check_spectra(self, X, reset=True)
         self.mean_, variances, axes = self._learn(rows, _fit_axes)
         self.explained_variance_ = variances[: self.n_components]
@@ -76,7 +78,7 @@ class PCAFusion(LabelFreePreprocessor):
     def _pixel_function(self) -> Callable[[Array], Array]:
         axes = self.components_
         if self.whiten:
-            axes = whitened(self.explained_variance_, axes)
+            axes = whitened(self.explained_variance_ ** float(self.whiten), axes)
         return partial(project, mean=self.mean_, axes=axes)
 
 

@@ -1,0 +1,130 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from sklearn.model_selection import cross_val_score
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.svm import SVC
+
+from skhsi import Scene
+from skhsi.classification import (
+    AutoClassifier,
+    NearestPixelClassifier,
+    SPCADTRFClassifier,
+)
+from skhsi.datasets import fetch_indian_pines, fetch_salinas_a, make_field_scene
+from skhsi.io import read_labels, read_scene
+from skhsi.model_selection import PerClassShuffleSplit, SpatialBlockKFold
+from skhsi.scene import _derived
+
+SVM = make_pipeline(StandardScaler(), SVC(C=100))
+
+
+def splits(train_size, n_splits=10):
+    return PerClassShuffleSplit(n_splits, train_size=train_size, random_state=0)
+
+
+def accuracy(model, X, y, cv):
+    return cross_val_score(model, X, y, cv=cv, error_score="raise").mean()
+
+
+@pytest.fixture(scope="module")
+def fields():
+    return make_field_scene(shape=(60, 60), n_bands=40, snr=15, random_state=0)
+
+
+def test_it_smooths_fields(fields):
+    X, y = fields.scene.labelled(fields.labels)
+    model = AutoClassifier().fit(X[::31], y[::31])
+    assert model.smoothing_ > 0.7
+    assert len(model.scales_) == len(model.scale_weights_) == 5
+    assert model.score(X, y) > SVM.fit(X[::31], y[::31]).score(X, y) + 0.1
+    probabilities = model.predict_proba(X)
+    assert_allclose(probabilities.sum(axis=1), 1)
+    assert np.array_equal(
+        model.classes_[probabilities.argmax(axis=1)], model.predict(X)
+    )
+
+
+def test_it_notices_when_neighbours_say_nothing(fields):
+    order = np.random.default_rng(0).permutation(3600).reshape(60, 60)
+    scene = Scene(fields.scene.cube.reshape(3600, -1)[order])
+    X, y = scene.labelled(fields.labels.flat[order])
+    model = AutoClassifier().fit(X[::11], y[::11])
+    assert model.smoothing_ < 0.3
+    assert model.score(X, y) > SVM.fit(X[::11], y[::11]).score(X, y) - 0.01
+
+
+def test_isolated_pixels_have_only_their_spectra(fields):
+    chessboard = np.indices((60, 60)).sum(axis=0) % 2 == 0
+    X, y = Scene(fields.scene.cube, mask=chessboard).labelled(fields.labels)
+    model = AutoClassifier().fit(X[::7], y[::7])
+    assert (model.scales_, model.smoothing_) == (((0, 0),), 0)
+    assert model.score(X, y) > 0.6
+
+
+def test_one_label_a_class_in_noiseless_fields():
+    data = make_field_scene(shape=(40, 40), variability=0, snr=None, random_state=0)
+    X, y = data.scene.labelled(data.labels)
+    train = np.unique(y, return_index=True)[1]
+    assert AutoClassifier().fit(X[train], y[train]).score(X, y) > 0.99
+
+
+@pytest.mark.parametrize("cls", [AutoClassifier, SPCADTRFClassifier])
+def test_tiles_agree_with_the_whole_image(cls, monkeypatch):
+    data = make_field_scene(shape=(16, 1800), n_bands=15, random_state=0)
+
+    def labels():
+        X, y = Scene(data.scene.cube.copy()).labelled(data.labels)
+        return cls().fit(X[::199], y[::199]).predict(X)
+
+    whole = labels()
+    monkeypatch.setattr(_derived, "MAX_IMAGE_BYTES", 0)
+    monkeypatch.setattr(_derived, "TILE_BYTES", 1)
+    assert np.mean(labels() == whole) >= 0.999
+
+
+@pytest.fixture(scope="module")
+def pines(data_home):
+    data = fetch_indian_pines(data_home=data_home, download=False)
+    return data, *data.scene.labelled(data.labels)
+
+
+@pytest.mark.parametrize(
+    ("train_size", "target"), [(0.1, 0.995), (10, 0.91), (5, 0.85)]
+)
+def test_indian_pines(pines, train_size, target):
+    assert accuracy(AutoClassifier(), *pines[1:], splits(train_size)) >= target
+
+
+def test_indian_pines_with_the_disjoint_mask(pines):
+    data, X, y = pines
+    train = data.train_mask.flat[X.flat_index]
+    assert AutoClassifier().fit(X[train], y[train]).score(X[~train], y[~train]) >= 0.945
+
+
+def assert_beats_the_baselines(*problem):
+    best = max(accuracy(model, *problem) for model in (SVM, NearestPixelClassifier()))
+    assert accuracy(AutoClassifier(), *problem) > best
+
+
+@pytest.mark.filterwarnings("ignore:Not every class can be in every fold")
+def test_indian_pines_in_blocks(pines):
+    _, X, y = pines
+    folds = [(train[::8], test[::3]) for train, test in SpatialBlockKFold().split(X, y)]
+    assert_beats_the_baselines(X, y, folds)
+
+
+def test_salinas_a(data_home):
+    data = fetch_salinas_a(data_home=data_home, download=False)
+    assert_beats_the_baselines(*data.scene.labelled(data.labels), splits(3))
+
+
+def test_potsdam(data_home):
+    folder = data_home / "enmap_potsdam"
+    if not folder.exists():
+        pytest.skip("the EnMAP tiles of Potsdam are not in the data folder")
+    tiles = [read_scene(path) for path in sorted(folder.glob("images/*.tif"))]
+    scene = Scene.mosaic(tiles).load()
+    labels = read_labels(sorted(folder.glob("labels/*.tif")), like=scene)
+    assert_beats_the_baselines(*scene.labelled(labels), splits(30))
