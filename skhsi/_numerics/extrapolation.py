@@ -24,7 +24,7 @@ COLLAPSE = 0.75
 # corner.
 ANCHOR = 0.002
 # Where materials vary, the thinnest side needs this many times their variance.
-MIN_THICKNESS = 2.0
+MIN_THICKNESS = 3.0
 # Dividing by brightness would blow up the noise of pixels below this share of it.
 DARK = 0.2
 # Less noise than this share of the thinnest side's variance only adds stiffness.

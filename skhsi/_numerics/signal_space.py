@@ -17,6 +17,8 @@ SIGNAL = 2.0
 SPARE_AXES = (3, 12)
 # Seen from this many deviations away, a cloud's angles are nearly its distances.
 HEIGHT = 20.0
+# The share of an extrapolated spectrum that may be negative.
+DEEPEST_CUT = 0.02
 # An axis is a material's if it holds this share of the power after the first axis...
 PROMINENT = 0.01
 # ...or if it, or a later one, has this many times the power of the next.
@@ -69,6 +71,17 @@ class SignalSpace:
         if self.height:
             points = self.height * points[:, 1:] / points[:, :1]
         return self.origin + points @ self.axes * self.scales
+
+    def physical(self, points: Array, spectra: Array) -> Array | None:
+        """Return extrapolated points' spectra, cut off at zero or the data's lowest.
+
+        Where materials vary, a deep cut shows that their variation was extrapolated,
+        and the result is None.
+        """
+        found = self.spectra(points)
+        cut = np.maximum(found, min(0, spectra.min()))
+        is_deep = (row_norms(cut - found) > DEEPEST_CUT * row_norms(found)).any()
+        return None if is_deep and not self.is_exact else cut
 
     def remainders(self, weights: Array, spectra: Array) -> Array:
         """Return what weighted means hold outside the space, less its noise."""

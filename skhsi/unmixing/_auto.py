@@ -106,20 +106,22 @@ class AutoUnmixer(BlindUnmixer):
         )
         purest = weights @ points
         wider = extrapolate(points, variances, purest, space.is_exact, rng)
-        if wider is None:
+        beyond = None if wider is None else space.physical(wider, searched.spectra)
+        if beyond is None:
             endmembers = space.spectra(purest)
             endmembers += space.remainders(weights, searched.spectra)
         else:
-            lowest = min(0, searched.spectra.min())
-            endmembers = np.maximum(space.spectra(wider), lowest)
+            endmembers = beyond
 
         order = np.argsort(-row_norms(endmembers), kind="stable")
         self.outliers_ = sample.positions[searched.outliers]
         self.brightness_varies_ = not space.height
         self.materials_vary_ = not space.is_exact
         self.purity_threshold_ = threshold
-        self.has_pure_pixels_ = wider is None
-        self.n_pure_pixels_ = np.count_nonzero(weights[order], axis=1) * (wider is None)
+        self.has_pure_pixels_ = beyond is None
+        self.n_pure_pixels_ = np.count_nonzero(weights[order], axis=1) * (
+            beyond is None
+        )
         if self.endmember_scale == "peak":
             peaks = np.abs(endmembers).max(axis=1, keepdims=True)
             endmembers /= np.where(peaks > 0, peaks, 1)
