@@ -15,7 +15,7 @@ INTERRUPTED = 130
 TRANSLATIONS = {
     r"\boverwrite=True\b": "--overwrite",
     r"Scene\(cube, nodata=\.\.\.\) or Scene\(cube, mask=\.\.\.\)": "--nodata",
-    r"\blibrary\.scaled\(10_000\)": "--scale-spectra 10000",
+    r"\blibrary\.scaled\(10_000\)": "--scale-spectra 10000 or 0.0001",
     r"as in library\[np\.isnan.*\]": "by naming the others with --select",
     r": give them, as in Scene\(cube, wavelengths=\.\.\.\)": "",
     r"(?<= )(variable|nodata|field|decimal|encoding)=": r"--\1 ",

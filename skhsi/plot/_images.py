@@ -119,7 +119,9 @@ def plot_abundances(
         ax.set_title(title, fontsize="medium", parse_math=False)
     beyond = (thin < -0.01).any() + 2 * (thin > 1.01).any()
     extend = ("neither", "min", "max", "both")[beyond]
-    axes[0].figure.colorbar(drawn, ax=list(axes), extend=extend, shrink=0.8)
+    axes[0].figure.colorbar(
+        drawn, ax=list(axes), extend=extend, shrink=0.8, aspect=12 + 2 * len(axes)
+    )
     return axes
 
 
