@@ -17,8 +17,10 @@ from skhsi._numerics.threads import run_blocks
 
 GAMMA = 0.5
 N_WEIGHT_STEPS = 15
-# Labels that lie together cannot show what serves far from them, so the first view
-# keeps this share of the weight whatever they say.
+# The first view keeps a share of the weight whatever the labels say: as much as this
+# many labels would carry, since a few cannot rank the views, and never less than a
+# tenth, since labels that lie together cannot show what serves far from them.
+PRIOR_LABELS = 20
 FIRST_SHARE = 0.1
 MIN_NOISE = 1e-3
 # These bound the cubic costs: of learning the weights, and of the final solve.
@@ -108,8 +110,9 @@ def _learn_weights(
         explained = np.maximum(np.tensordot(stack, dual @ dual.T), np.finfo(float).tiny)
         weights *= np.sqrt(explained / np.tensordot(stack, inverse))
         weights /= weights[:-1].sum()
-    hedged = (1 - FIRST_SHARE) * weights[:-1]
-    hedged[0] += FIRST_SHARE
+    share = max(FIRST_SHARE, PRIOR_LABELS / (PRIOR_LABELS + len(rows)))
+    hedged = (1 - share) * weights[:-1]
+    hedged[0] += share
     return hedged, MIN_NOISE + float(weights[-1])
 
 

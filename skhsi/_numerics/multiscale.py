@@ -18,7 +18,8 @@ def multiscale_stack(
     """Stack the first bands as they are and at each scale, guided by the other bands.
 
     The guide is cleaned first, by filtering it under its own last result: noise then
-    no longer slows the filter within a region, while weak edges still stop it.
+    no longer slows the filter within a region, while weak edges still stop it. The
+    first scale keeps the raw guide, since cleaning can shift a border by a pixel.
     """
     guide = noisy = cube[..., n_components:].astype(np.float32)
     for _ in range(N_CLEANINGS):
@@ -27,5 +28,6 @@ def multiscale_stack(
     stack = np.empty((*mask.shape, 1 + len(scales), n_components), np.float32)
     stack[:, :, 0] = components
     for position, scale in enumerate(scales, start=1):
-        stack[:, :, position] = domain_transform(components, mask, [scale], guide)
+        edges = noisy if position == 1 else guide
+        stack[:, :, position] = domain_transform(components, mask, [scale], edges)
     return stack.reshape(*mask.shape, -1)

@@ -14,6 +14,7 @@ MIN_SCREEN_ROWS = 64
 MAX_LEFT_OUT = 512
 SIZES = np.array([1, 2, 3, 5, 7, 10, 14, 20, 28, 40, 56, 80, 112])
 FIRST_SIZES = 7
+TOLERATED_RISE = 1.05
 SHARPNESS = 16
 
 
@@ -45,7 +46,7 @@ class Dictionary:
         With r the ratio of the true class's residual to its best rival's, the loss is
         the mean of r¹⁶ / (1 + r¹⁶), a smooth count of errors. The mean of r itself
         rewards widening margins that are already safe, and picks too many atoms.
-        Larger sizes are tried while the loss falls.
+        Larger sizes are tried until the loss clearly rises.
         """
         n_atoms, n_features = self.atoms.shape
         own = np.flatnonzero(np.bincount(self.codes)[self.codes] > 1)
@@ -54,7 +55,7 @@ class Dictionary:
         own = own[:: -(-len(own) // MAX_LEFT_OUT)].copy()
         sizes = SIZES[: np.searchsorted(SIZES, max(2, min(n_atoms, n_features)))]
         losses = self._left_out_losses(own, sizes[:FIRST_SIZES], alpha)
-        while len(losses) < len(sizes) and losses.argmin() == len(losses) - 1:
+        while len(losses) < len(sizes) and losses[-1] < TOLERATED_RISE * losses.min():
             more = self._left_out_losses(own, sizes[len(losses) :][:2], alpha)
             losses = np.append(losses, more)
         return int(sizes[losses.argmin()])

@@ -19,13 +19,13 @@ BLOCK_SIZE = 1024
 class AutoClassifier(ClassifierMixin, BaseEstimator):
     """Classify pixels with as much spatial smoothing as the labels bear out.
 
-    Each pixel is seen in five views: its own spectrum, and the scene's
-    :class:`~skhsi.preprocessing.MNF` components smoothed within edges at four
-    scales. The number of components and the size of an edge come from the whole
-    scene, without labels. A Gaussian process then regresses the class indicators on
-    the kernel ``Σ w_v / (1 + γ |x_v - x'_v|²)``, whose weights ``w_v`` rise with the
-    likelihood of the training labels. Where smoothing hurts, the spectrum's view
-    gets most of the weight. It needs ``Pixels``.
+    Each pixel is seen in five views: the principal components of its band groups, as
+    they are and smoothed at four scales within the edges of the scene's
+    :class:`~skhsi.preprocessing.MNF` components. The number of components and the
+    size of an edge come from the whole scene, without labels. A Gaussian process then
+    regresses the class indicators on the kernel ``Σ w_v / (1 + γ |x_v - x'_v|²)``,
+    whose weights ``w_v`` climb the likelihood of the training labels. Where smoothing
+    hurts, the unsmoothed view gets most of the weight. It needs ``Pixels``.
 
     Parameters
     ----------

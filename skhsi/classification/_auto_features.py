@@ -21,7 +21,7 @@ from skhsi.preprocessing._label_free import scene_moments
 from skhsi.preprocessing._mnf import neighbour_pairs
 from skhsi.scene import Pixels, Scene
 
-SCALES = ((4.0, 5.0), (200.0, 1.0), (200.0, 2.5), (200.0, 6.0))
+SCALES = ((20.0, 8.0), (200.0, 1.0), (200.0, 2.5), (200.0, 6.0))
 MIN_COMPONENTS = 10
 MAX_COMPONENTS = 40
 N_GUIDES = 10

@@ -5,11 +5,11 @@ from functools import partial
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
 
 from skhsi._numerics.arrays import Array
 from skhsi._numerics.thresholding import Dictionary
+from skhsi.classification._base import ScoringClassifier, Summary
 from skhsi.scene._rows import map_rows
 from skhsi.scene._validation import (
     check_count,
@@ -19,13 +19,14 @@ from skhsi.scene._validation import (
 )
 
 
-class BTC(ClassifierMixin, BaseEstimator):
+class BTC(ScoringClassifier):
     """Classify a pixel by which class's training spectra rebuild it best.
 
     The basic thresholding classifier of Toksöz and Ulusoy. Training spectra, the
     atoms, and the pixel ``y`` are scaled to length one. With ``D`` the M atoms of
     largest absolute correlation with ``y``, the code is ``x = (DᵀD + αI)⁻¹ Dᵀy``.
-    The class whose atoms leave the least residual ``|y - D_c x_c|`` wins.
+    The class whose atoms leave the least residual ``|y - D_c x_c|`` wins, and
+    ``decision_function`` gives the negated residuals.
 
     Parameters
     ----------
@@ -66,24 +67,12 @@ class BTC(ClassifierMixin, BaseEstimator):
             self.n_atoms_ = min(check_count(self.n_atoms, "n_atoms"), len(rows))
         return self
 
-    def decision_function(self, X: Any) -> Array:
-        """Return the negated residuals, ``(n_pixels, n_classes)``.
-
-        With two classes it is the first's residual less the second's, ``(n_pixels,)``.
-        """
-        rows = check_spectra(self, X, reset=False)
-        scores = -map_rows(self._residual_function(), rows).astype(
-            rows.dtype, copy=False
-        )
-        return scores[:, 1] - scores[:, 0] if len(self.classes_) == 2 else scores
-
-    def predict(self, X: Any) -> Array:
-        """Return the class of least residual for each row."""
+    def _summarise_scores(self, X: Any, summary: Summary) -> Array:
         rows = check_spectra(self, X, reset=False)
         residuals = self._residual_function()
-        return self.classes_[
-            map_rows(lambda block: residuals(block).argmin(axis=1), rows)
-        ]
+        return map_rows(
+            lambda block: summary(-residuals(block).astype(rows.dtype)), rows
+        )
 
     def _residual_function(self) -> Callable[[Array], Array]:
         """Return the picklable map of rows to float64 ``(n_rows, n_classes)``."""

@@ -51,10 +51,11 @@ class DTRF(ClassNamePrefixFeaturesOutMixin, Preprocessor):
     --------
     >>> import numpy as np
     >>> from skhsi import Scene
-    >>> row = np.array([0.0, 0.02, 0.0, 1.0, 0.98, 1.0]).reshape(1, 6, 1)
-    >>> smooth = DTRF(scales=[(10, 0.2)]).fit_transform(Scene(row).pixels())
-    >>> np.asarray(smooth).round(2).ravel().tolist()
-    [0.01, 0.01, 0.0, 0.99, 0.99, 0.99]
+    >>> row = np.repeat([0.0, 1.0], 50) + np.tile([0.01, -0.01], 50)
+    >>> pixels = Scene(row.reshape(1, 100, 1)).pixels()
+    >>> smooth = np.ravel(DTRF(scales=[(10, 0.2)]).fit_transform(pixels))
+    >>> bool(smooth[10:40].std() < 0.001), bool(smooth[50] - smooth[49] > 0.95)
+    (True, True)
     """
 
     def __init__(

@@ -1,11 +1,13 @@
 """Any scikit-learn transformer as a step that keeps the scene."""
 
+import pickle
 from collections.abc import Callable
 from functools import partial
 from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
+from joblib import wrap_non_picklable_objects
 from scipy.sparse import issparse
 from sklearn.base import BaseEstimator, clone
 from sklearn.decomposition import PCA
@@ -87,7 +89,7 @@ class SceneTransformer(LabelFreePreprocessor):
             for name, seed in estimator.get_params().items()
             if name.rpartition("__")[2] == "random_state"
         }
-        estimator.set_params(**seeds)
+        self._can_pickle = _can_pickle(estimator.set_params(**seeds))
         arguments = (estimator, limit, self.random_state)
         is_seeded = all(
             isinstance(s, Integral) for s in (self.random_state, *seeds.values())
@@ -96,7 +98,7 @@ class SceneTransformer(LabelFreePreprocessor):
             self.estimator_ = estimator.fit(np.array(rows), y)
         elif scene is None:
             self.estimator_ = _fit_sample(rows, *arguments, y)
-        elif is_seeded:
+        elif is_seeded and self._can_pickle:
             self.estimator_ = scene.cached(_fit_scene, *arguments)
         else:
             self.estimator_ = _fit_scene(scene, *arguments)
@@ -116,7 +118,9 @@ class SceneTransformer(LabelFreePreprocessor):
         return MAX_KERNEL_SAMPLES if "kernel" in names else MAX_VALUES // n_bands
 
     def _pixel_function(self) -> Callable[[Array], Array]:
-        return partial(_transform_block, self.estimator_)
+        function = partial(_transform_block, self.estimator_)
+        # A derived scene is named by its function's pickle, which a lambda lacks.
+        return function if self._can_pickle else wrap_non_picklable_objects(function)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -125,6 +129,14 @@ class SceneTransformer(LabelFreePreprocessor):
             self._estimator
         ).input_tags.positive_only
         return tags
+
+
+def _can_pickle(estimator: Any) -> bool:
+    try:
+        pickle.dumps(estimator)
+    except (pickle.PicklingError, AttributeError):
+        return False
+    return True
 
 
 def _needs_labels(estimator: Any) -> bool:
