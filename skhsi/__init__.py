@@ -1,6 +1,35 @@
 """Hyperspectral unmixing and classification as scikit-learn estimators."""
 
-from skhsi.scene import Pixels, Scene
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from skhsi.scene import Pixels, Scene
 
 __version__ = "0.1.0"
 __all__ = ["Pixels", "Scene"]
+
+_PACKAGES = (
+    "classification",
+    "datasets",
+    "io",
+    "library",
+    "metrics",
+    "model_selection",
+    "plot",
+    "preprocessing",
+    "unmixing",
+)
+
+
+def __getattr__(name: str) -> Any:
+    # Importing on first use keeps `skhsi --help` instant.
+    if name in __all__:
+        return getattr(import_module("skhsi.scene"), name)
+    if name in _PACKAGES:
+        return import_module(f"skhsi.{name}")
+    raise AttributeError(f"module 'skhsi' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return [*__all__, *_PACKAGES, "__version__"]

@@ -1,11 +1,23 @@
 """Transformers that keep a pixel's place in its scene."""
 
+from skhsi.preprocessing._continuum import ContinuumRemoval
 from skhsi.preprocessing._dtrf import DTRF
 from skhsi.preprocessing._mnf import MNF
+from skhsi.preprocessing._nmf_rmse import NMFRMSE
 from skhsi.preprocessing._pca_fusion import PCAFusion
 from skhsi.preprocessing._scene_transformer import SceneTransformer
 from skhsi.preprocessing._spca import SPCA
 from skhsi.preprocessing._spp import SPP
 from skhsi.preprocessing._sspp import SSPP
 
-__all__ = ["DTRF", "MNF", "SPCA", "SPP", "SSPP", "PCAFusion", "SceneTransformer"]
+__all__ = [
+    "DTRF",
+    "MNF",
+    "NMFRMSE",
+    "SPCA",
+    "SPP",
+    "SSPP",
+    "ContinuumRemoval",
+    "PCAFusion",
+    "SceneTransformer",
+]
