@@ -30,7 +30,7 @@ def main() -> None:
     warnings.filterwarnings("ignore", category=ConvergenceWarning)
     data = fetch_indian_pines()
     X, y = data.scene.labelled(data.labels)
-    splits = list(PerClassShuffleSplit(1 if quick else 10, random_state=0).split(X, y))
+    splits = list(PerClassShuffleSplit(1 if quick else 5, random_state=0).split(X, y))
     splits = [(train, test[:: 10 if quick else 1]) for train, test in splits]
     features = {
         "Rank 100, the 10 least noisy (default)": NMFRMSE(),

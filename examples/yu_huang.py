@@ -82,6 +82,15 @@ METHODS = {
     "BTC-WLS": BTCWLSClassifier(),
     "Position only": NearestPixelClassifier(),
 }
+FUSIONS = {
+    "PCA": PCAFusion(PAPER_P),
+    "PCA, not whitened": PCAFusion(PAPER_P, whiten=False),
+    "LDA": SceneTransformer(LinearDiscriminantAnalysis()),
+    "ICA": SceneTransformer(FastICA(PAPER_P, max_iter=50), max_samples=5000),
+    "Kernel PCA": SceneTransformer(
+        make_pipeline(KernelPCA(PAPER_P, kernel="rbf"), StandardScaler())
+    ),
+}
 MEASURES = ["OA", "AA", "Kappa"]
 
 
@@ -126,6 +135,8 @@ class Study:
 
     def times(self) -> None:
         models = METHODS | {"SPCA-DTRF with an SVM": chain(classifier=tuned_svm())}
+        for name in ("LDA", "ICA", "Kernel PCA"):
+            models[f"SPCA-DTRF with {name}"] = chain(FUSIONS[name])
         unit = self._seconds(chain())
         ratio = PAPER_SVM_COST.get(self.name)
         paper = {"SPCA-DTRF with an SVM": f"{ratio:.1f}"} if ratio else {}
@@ -175,17 +186,9 @@ class Study:
 
     def fusion(self) -> None:
         splits = self._random_splits(3)
-        kernel_pca = make_pipeline(KernelPCA(PAPER_P, kernel="rbf"), StandardScaler())
-        fusions = {
-            "PCA": PCAFusion(PAPER_P),
-            "PCA, not whitened": PCAFusion(PAPER_P, whiten=False),
-            "LDA": SceneTransformer(LinearDiscriminantAnalysis()),
-            "ICA": SceneTransformer(FastICA(PAPER_P, max_iter=50), max_samples=5000),
-            "Kernel PCA": SceneTransformer(kernel_pca),
-        }
         rows = (
             [name, *map(percent, self._scores(chain(step), splits))]
-            for name, step in fusions.items()
+            for name, step in FUSIONS.items()
         )
         self._print("other fusions in place of PCA", ["Fusion", *MEASURES], rows)
 
@@ -213,7 +216,7 @@ class Study:
         """Return the least time over runs on new scenes, of which nothing is cached."""
         [(train, test)] = self._random_splits(1)
         times = []
-        for _ in range(1 if self.quick else 3):
+        for _ in range(1 if self.quick else 2):
             X, y = Scene(self.data.scene.cube).labelled(self.data.labels)
             start = time.perf_counter()
             clone(model).fit(X[train], y[train]).predict(X[test])
