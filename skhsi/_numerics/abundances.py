@@ -44,7 +44,8 @@ class NonnegativeSolver:
             solutions += 1 / len(self.gram)
         if guess is not None:
             # A negative entry keeps the kernel from taking the guess as final.
-            solutions = np.where(guess.all(axis=1)[:, None], solutions, guess - 1e-300)
+            is_inside = guess.all(axis=1, keepdims=True)
+            solutions = np.where(is_inside, solutions, guess - 1e-300)
         ridges, is_exact = np.zeros(len(linear)), self.is_well_conditioned
         solve_nonnegative(
             self.gram, linear, ridges, self.sum_to_one, is_exact, solutions

@@ -49,7 +49,8 @@ def group_scores(
 ) -> Array:
     """Return each group's sum of ``(rows - mean) * weights``, plus its offset."""
     scores = np.empty((len(rows), len(offset)))
-    _score(*map(_fixed, (rows, mean, weights, offset)), group_size, scores)
+    rows, mean, weights, offset = map(_fixed, (rows, mean, weights, offset))
+    _score(rows, mean, weights, offset, group_size, scores)
     return scores
 
 

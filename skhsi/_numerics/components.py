@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import DTypeLike
 
-from skhsi._numerics.arrays import Array, fix_signs, read_only
+from skhsi._numerics.arrays import Array, fix_signs, float_type, read_only
 from skhsi._numerics.compiled import kernel
 from skhsi._numerics.moments import Moments, principal_axes
 from skhsi._numerics.projection import project as products
@@ -45,7 +45,7 @@ def _widen(rows: Array, bounds: Array) -> None:
 def rounding_variance(moments: Moments, dtype: DTypeLike) -> float:
     """Return a variance that rounding to ``dtype`` could give along any axis."""
     power = np.max(np.diag(moments.covariance) + moments.mean**2)
-    return float(power * (4 * float(np.finfo(np.dtype(dtype)).eps)) ** 2)
+    return float(power * (4 * float(np.finfo(float_type(dtype)).eps)) ** 2)
 
 
 def ranked_axes(moments: Moments, dtype: DTypeLike) -> tuple[Array, Array]:

@@ -129,7 +129,7 @@ class GraphFactorisation:
         self, endmembers: Array, abundances: Array, degrees: Array, sums: Array
     ) -> float:
         # The triangular factor keeps lengths, so residuals need not fill every band.
-        factor = np.linalg.qr(np.vstack([self.basis, -endmembers]).T, mode="r").T
+        factor = np.linalg.qr(np.vstack([self.basis, -endmembers]).T).R.T
         n_axes = len(self.basis)
         residuals = self.points @ factor[:n_axes] + abundances @ factor[n_axes:]
         roughness = np.vdot(abundances, degrees[:, None] * abundances - sums)
