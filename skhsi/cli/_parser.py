@@ -114,10 +114,11 @@ def _classify(parser: ArgumentParser) -> None:
     add(
         "--labels",
         type=Path,
-        action="append",
+        action="extend",
+        nargs="+",
         required=True,
         metavar="FILE",
-        help="a label raster (0 is unlabelled) or GeoJSON; repeat it for raster tiles",
+        help="a label raster (0 is unlabelled), its tiles, or GeoJSON",
     )
     add("--field", metavar="NAME", help="the GeoJSON property that holds the class")
     add("--labels-variable", metavar="NAME", help="the labels' array in a .mat file")

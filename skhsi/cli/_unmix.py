@@ -66,8 +66,8 @@ def run(arguments: Namespace) -> None:
         figure = unmixing_overview(scene, endmembers[shown], recorder.preview, residual)
         figure.savefig(drafts.folder / OVERVIEW)
         report += [
-            f"Model: {type(model).__name__}, constraint {model._constraint}, fitted on "
-            f"{len(sample):,} of {np.count_nonzero(scene.mask):,} valid pixels",
+            f"Model: {type(model).__name__}, constraint {model._constraint}, given "
+            f"{len(sample):,} of the {np.count_nonzero(scene.mask):,} valid pixels",
             f"Mean RMS residual: {residual.mean(dtype=float, where=scene.mask):.4g}",
             "",
             *_table(names, shares, matches),
@@ -112,9 +112,7 @@ def _fit(
         wavelength_range=arguments.match_range,
         remove_continuum=bool(arguments.remove_continuum),
     )
-    match(
-        sample[:1]
-    )  # A library that does not suit the scene is refused before the fit.
+    match(sample[:1])  # Refuses a library that does not suit, before the fit.
     scene, found = sample.scene, model.fit(sample).endmembers_
     matches = match(
         SpectralLibrary(found, wavelengths=scene.wavelengths, fwhm=scene.fwhm)

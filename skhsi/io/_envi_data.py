@@ -2,6 +2,7 @@
 
 import gzip
 import tempfile
+import warnings
 import zlib
 from dataclasses import dataclass
 from math import prod
@@ -39,17 +40,27 @@ def find_envi_files(path: Path) -> tuple[Path, Path]:
         path = headers[0] if headers else path
     if not path.is_file():
         raise FileNotFoundError(f"{path} does not exist, or is not a file.")
-    names = [path.stem + suffix for suffix in DATA_SUFFIXES]
-    found = _existing(path.parent, names) or _existing(
-        path.parent, [f"{name}.gz" for name in names]
-    )
+    found = data_files_of(path)
     if not found:
-        raise _missing("data file", path, names)
-    found = [data for data in found if find_envi_files(data)[0].samefile(path)] or found
+        raise _missing("data file", path, _data_names(path))
     if len(found) > 1:
         choices = " or ".join(data.name for data in found)
         raise ValueError(f"{path} could describe {choices}. Give the data file's path.")
     return path, found[0]
+
+
+def data_files_of(header: Path) -> list[Path]:
+    """Return the files that a header could describe."""
+    names = _data_names(header)
+    found = _existing(header.parent, names) or _existing(
+        header.parent, [f"{name}.gz" for name in names]
+    )
+    own = [data for data in found if find_envi_files(data)[0].samefile(header)]
+    return own or found
+
+
+def _data_names(header: Path) -> list[str]:
+    return [header.stem + suffix for suffix in DATA_SUFFIXES]
 
 
 def _existing(folder: Path, names: list[str]) -> list[Path]:
@@ -114,6 +125,7 @@ class RawLayout:
             is_gzip and bool(says_gzip),
         )
         layout.check_size()
+        layout._warn_if_long()
         return layout
 
     @property
@@ -150,9 +162,25 @@ class RawLayout:
         scratch.flush()
         return scratch
 
+    def _warn_if_long(self) -> None:
+        """A trailer is legal, but one more row, column or band is a wrong header."""
+        size = self.path.stat().st_size
+        thinnest_slice = (self.end - self.offset) // max(self.shape)
+        if not self.is_compressed and size >= self.end + max(thinnest_slice, 256):
+            warnings.warn(
+                f"{self._both_sizes(size)} Check the header's data type, sizes and "
+                "offset: if one is wrong, so are the values.",
+                stacklevel=2,
+            )
+
     def _too_short(self, size: int) -> ValueError:
         return ValueError(
+            f"{self._both_sizes(size)} The file is truncated, or the header is wrong."
+        )
+
+    def _both_sizes(self, size: int) -> str:
+        shape, kind = " x ".join(map(str, self.shape)), np.dtype(self.dtype).name
+        return (
             f"{self.path} holds {size:,} bytes, but its header describes {self.end:,} "
-            f"({' x '.join(map(str, self.shape))} values of {np.dtype(self.dtype).name}"
-            "). The file is truncated, or the header is wrong."
+            f"({shape} values of {kind})."
         )

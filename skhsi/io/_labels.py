@@ -1,5 +1,7 @@
 """Reading labels from rasters and GeoJSON."""
 
+import re
+import warnings
 from collections.abc import Sequence
 from os import PathLike
 from pathlib import Path
@@ -16,6 +18,10 @@ from skhsi.scene._georeference import describe_grid
 from skhsi.scene._labels import whole_numbers
 from skhsi.scene._nodata import is_measured
 from skhsi.scene._sources import overlap
+
+GEOJSON_SUFFIXES = (".geojson", ".json")
+# How the usual names of class 0 begin: Unclassified, No data, Background and so on.
+BLANK_CLASS = re.compile(r"(?i)$|un|no[ _-]?data|none$|back|mask|0$|class 0$")
 
 
 def read_labels(
@@ -64,7 +70,7 @@ def read_labels(
     suffix = path.suffix.lower()
     if suffix in (".shp", ".gpkg", ".kml"):
         raise ValueError(f"Cannot read {path}: export the layer as GeoJSON first.")
-    if suffix in (".geojson", ".json"):
+    if suffix in GEOJSON_SUFFIXES:
         labels = rasterize_geojson(path, like, field)
     else:
         raster = open_raster(path, variable, ndim=2)
@@ -88,11 +94,26 @@ def _labels_of(raster: Raster) -> LabelMap:
         labels = whole_numbers(np.where(known, raw, 0))
     except ValueError as error:
         raise ValueError(f"{path}: {error}") from None
+    _warn_if_zero_is_a_class(raster, known, known & (raw == 0))
     names = {v: name for v, name in raster.class_names.items() if v and name}
     # A palette has an entry for every possible value, used or not.
     classes = (set(np.unique(labels).tolist()) | set(names)) - {0}
     colors = {value: rgb for value, rgb in raster.colors.items() if value in classes}
     return LabelMap(np.ascontiguousarray(labels), names, colors)
+
+
+def _warn_if_zero_is_a_class(raster: Raster, known: Array, zeros: Array) -> None:
+    """Speak up if the file names class 0, or marks its blanks in another way."""
+    name = raster.class_names.get(0, "")
+    is_named = not BLANK_CLASS.match(name)
+    has_own_blank = raster.nodata is not None and not known.all() and not name
+    if zeros.any() and (is_named or has_own_blank):
+        hint = f"calls 0 {name!r}" if is_named else "has another no-data value"
+        warnings.warn(
+            f"{zeros.sum():,} pixels of {raster.files[0]} hold 0, which means "
+            f"unlabelled, although the file {hint}. If 0 is a class, renumber it.",
+            stacklevel=2,
+        )
 
 
 def _lies_on_map_grid(raster: Raster, scene: Scene) -> bool:
@@ -117,6 +138,11 @@ def _read_tiles(paths: list[Path], like: Scene | None) -> LabelMap:
     n_rows, n_cols = grid.grid_shape(like.shape)
     labels = LabelMap(np.zeros((n_rows, n_cols), np.int64), {}, {})
     for path in reversed(paths):
+        if path.suffix.lower() in GEOJSON_SUFFIXES:
+            raise ValueError(
+                f"Several label files must be raster tiles, but {path} is GeoJSON. "
+                "Merge the layers into one file."
+            )
         raster = open_raster(path, None, ndim=2)
         tile = _labels_of(raster)
         place = raster.georeference

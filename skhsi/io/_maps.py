@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from skhsi._numerics.arrays import Array
 from skhsi.io._atomic import atomic_outputs, check_free_space
 from skhsi.io._envi import write_envi
-from skhsi.io._envi_data import DATA_SUFFIXES
+from skhsi.io._envi_data import DATA_SUFFIXES, data_files_of
 from skhsi.io._formats import TIFF_SUFFIXES
 from skhsi.io._geotiff import sidecar_of, write_geotiff
 from skhsi.io._label_map import LabelMap
@@ -118,8 +118,19 @@ def map_files(path: str | PathLike[str]) -> list[Path]:
         data, headers = path, []
     else:
         raise ValueError(f"Cannot write {path}: use .tif for GeoTIFF or .img for ENVI.")
+    for header in filter(Path.is_file, headers):
+        _refuse_foreign_header(header, data)
     extras = [data.with_name(data.name + ending) for ending in (".ovr", ".msk")]
     return list(dict.fromkeys([data, *headers, sidecar_of(data), *extras]))
+
+
+def _refuse_foreign_header(header: Path, data: Path) -> None:
+    for other in data_files_of(header):
+        if not (data.exists() and other.samefile(data)):
+            raise FileExistsError(
+                f"Cannot write {data}: {header} is the header of {other.name}. Choose "
+                "another name."
+            )
 
 
 def publish(path: Path, image: Map, inputs: Sequence[Path], overwrite: bool) -> Path:

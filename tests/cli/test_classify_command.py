@@ -75,7 +75,7 @@ def test_tiles_are_mosaicked(skhsi, truth, write_tiff, read_aligned):
     for name, left in ("a", 0), ("b", 20):
         write_tiff(f"{name}.tif", truth.scene.cube[:, left : left + 20], left=left)
         write_tiff(f"l{name}.tif", truth.sparse[:, left : left + 20], left=left)
-    skhsi("classify a.tif b.tif --labels la.tif --labels lb.tif -o out --folds 0")
+    skhsi("classify a.tif b.tif --labels la.tif lb.tif -o out --folds 0")
     classes, _ = read_aligned("out/classes.tif", "in.tif")
     assert agreement(classes[..., 0], truth.labels) > 0.9
 

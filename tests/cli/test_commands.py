@@ -99,7 +99,7 @@ def test_a_potsdam_tile_keeps_its_grid_through_both_jobs(
         for kind in ("images", "labels")
     )
     assert skhsi("unmix -o u", image).status == 0
-    assert skhsi("classify -o c --folds 2 --labels", labels, image).status == 0
+    assert skhsi("classify -o c --folds 2", image, "--labels", labels).status == 0
     maps, _ = read_aligned("u/abundances.tif", image)
     np.testing.assert_allclose(maps.sum(axis=2), 1, atol=1e-4)
     classes, _ = read_aligned("c/classes.tif", image)

@@ -126,7 +126,7 @@ class TestOptions:
             result = skhsi(f"unmix in.tif -o out -n 3 --overwrite --seed {seed}")
             spectra.append(Path("out/endmembers.csv").read_text())
         assert spectra[0] == spectra[1] != spectra[2]
-        assert 300 < int(re.search(r"fitted on (\d+) of 1,224", result.out)[1]) < 900
+        assert 300 < int(re.search(r"given (\d+) of the 1,224", result.out)[1]) < 900
         assert read_aligned("out/residual.tif", "in.tif")[0].count() == 1224
 
 

@@ -121,7 +121,8 @@ def test_labels_come_back_through_the_lookup_table(emit, cube, tmp_path):
     scene = read_scene(emit)
     labels = cube[..., 0] % 4 * scene.mask
     path = write_map(tmp_path / "labels.tif", labels, like=scene)
-    assert_array_equal(read_labels(path, scene), labels)
+    with pytest.warns(UserWarning, match="hold 0, which means unlabelled"):
+        assert_array_equal(read_labels(path, scene), labels)
 
 
 def test_other_netcdf_files_are_refused(tmp_path, emit, cube):

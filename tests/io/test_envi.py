@@ -217,3 +217,12 @@ def test_a_file_that_changes_is_not_read(envi, cube):
     with pytest.raises(OSError, match="has changed since it was opened"):
         np.asarray(scene.pixels())
     assert_array_equal(loaded.cube, cube)
+
+
+def test_a_file_that_is_far_longer_than_its_header_says(envi, cube):
+    path = envi(cube)
+    path.write_bytes(path.read_bytes() + b"trailer")
+    assert np.array_equal(read_scene(path).cube, cube)
+    path.write_bytes(cube.astype("f4").tobytes())
+    with pytest.warns(UserWarning, match="1,080 bytes, but its header describes 540"):
+        read_scene(path)

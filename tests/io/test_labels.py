@@ -54,7 +54,8 @@ def test_a_float_raster_with_no_data(geotiff, cube, scene, utm):
     values = (cube[..., 0] % 3).astype("f4")
     expected = values.astype(int)
     values[0], values[1], expected[:2] = np.nan, 255, 0
-    labels = read_labels(geotiff(values, nodata=255, **utm), scene)
+    with pytest.warns(UserWarning, match="hold 0"):
+        labels = read_labels(geotiff(values, nodata=255, **utm), scene)
     assert_array_equal(labels, expected, strict=True)
     assert set(scene.labelled(labels)[1]) == {1, 2}
 
@@ -186,3 +187,17 @@ def test_a_crs_that_is_missing_or_not_a_code(geojson, scene):
     path.write_text(text.replace("EPSG:32633", "local.prj"))
     with pytest.raises(ValueError, match="not a code"):
         read_labels(path, scene)
+
+
+def test_a_class_numbered_0_is_not_lost_in_silence(geotiff, tmp_path):
+    classes = np.uint8([[0, 1, 255], [0, 2, 2]])
+    with pytest.warns(UserWarning, match="2 pixels .* another no-data value"):
+        read_labels(geotiff(classes, nodata=255))
+    named = write_map(tmp_path / "named.tif", classes % 3, class_names={0: "Water"})
+    with pytest.warns(UserWarning, match="calls 0 'Water'"):
+        read_labels(named)
+
+
+def test_several_geojson_files_are_refused_with_the_cause(cube, utm):
+    with pytest.raises(ValueError, match="Merge the layers"):
+        read_labels(["a.geojson", "b.geojson"], like=Scene(cube, **utm))

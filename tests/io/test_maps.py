@@ -166,7 +166,7 @@ def test_an_input_is_never_replaced(envi, cube, tmp_path, name):
     (tmp_path / "link.tif").symlink_to(path)
     before = contents(tmp_path)
     scene = read_scene(path).load().drop_bands([0]).map_pixels(np.sqrt).crop()
-    with pytest.raises(FileExistsError, match="is an input"):
+    with pytest.raises(FileExistsError, match=r"is an input|header of scene\.img"):
         write_map(tmp_path / name, cube, like=scene, overwrite=True)
     assert contents(tmp_path) == before
 
@@ -225,3 +225,10 @@ def test_an_interrupt_while_publishing(tmp_path, monkeypatch, name, step, after)
     with pytest.raises(KeyboardInterrupt):
         write_map(path, [["new", "newer"]], overwrite=True)
     assert contents(tmp_path) == before
+
+
+def test_another_images_header_is_never_replaced(envi, cube):
+    other = envi(cube, name="raw.bil", interleave="bil")
+    with pytest.raises(FileExistsError, match=r"header of raw\.bil"):
+        write_map(other.with_suffix(".img"), cube[..., 0], overwrite=True)
+    assert np.array_equal(read_scene(other).cube, cube)

@@ -58,6 +58,7 @@ def test_wavelengths(data_home, name, wavelengths):
     assert_allclose(read_scene(data_home / "formats" / name).wavelengths, wavelengths)
 
 
+@pytest.mark.filterwarnings("ignore:.*Check the header")
 def test_headers_without_data(data_home, tmp_path):
     spectral = pytest.importorskip("spectral")
     for header in (data_home / "formats/envi_headers_only").iterdir():
