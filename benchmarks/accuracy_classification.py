@@ -160,7 +160,7 @@ CONSTANTS = {
     "Guide components, 10": (_auto_features, "N_GUIDES", [5, 20]),
     "Guide cleanings, 3": (multiscale, "N_CLEANINGS", [0, 6]),
     "Whitening power, 0.6": (_auto_features, "POWER", [0.3, 1]),
-    "γ, 0.5": (kernel_mixture, "GAMMA", [0.25, 1]),
+    "γ, 0.4": (kernel_mixture, "GAMMA", [0.2, 0.8]),
     "Weight steps, 15": (kernel_mixture, "N_WEIGHT_STEPS", [0, 30]),
     "Prior labels, 20": (kernel_mixture, "PRIOR_LABELS", [0, 40]),
     "Spectrum's least share, 0.1": (kernel_mixture, "FIRST_SHARE", [0, 0.3]),

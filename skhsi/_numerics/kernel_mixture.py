@@ -15,13 +15,14 @@ from sklearn.utils import gen_batches
 from skhsi._numerics.arrays import Array
 from skhsi._numerics.threads import run_blocks
 
-GAMMA = 0.5
+GAMMA = 0.4
 N_WEIGHT_STEPS = 15
 # The first view keeps a share of the weight whatever the labels say: as much as this
 # many labels would carry, since a few cannot rank the views, and never less than a
 # tenth, since labels that lie together cannot show what serves far from them.
 PRIOR_LABELS = 20
 FIRST_SHARE = 0.1
+MIN_WEIGHT = 1e-12
 MIN_NOISE = 1e-3
 # These bound the cubic costs: of learning the weights, and of the final solve.
 MAX_WEIGHT_ROWS = 512
@@ -111,7 +112,7 @@ def _learn_weights(
         weights *= np.sqrt(explained / np.tensordot(stack, inverse))
         weights /= weights[:-1].sum()
     share = max(FIRST_SHARE, PRIOR_LABELS / (PRIOR_LABELS + len(rows)))
-    hedged = (1 - share) * weights[:-1]
+    hedged = (1 - share) * np.maximum(weights[:-1], MIN_WEIGHT)
     hedged[0] += share
     return hedged, MIN_NOISE + float(weights[-1])
 

@@ -20,6 +20,7 @@ from skhsi.preprocessing import MNF
 from skhsi.preprocessing._label_free import scene_moments
 from skhsi.preprocessing._mnf import neighbour_pairs
 from skhsi.scene import Pixels, Scene
+from skhsi.scene._fill import measured_pixels
 
 SCALES = ((20.0, 8.0), (200.0, 1.0), (200.0, 2.5), (200.0, 6.0))
 MIN_COMPONENTS = 10
@@ -55,7 +56,7 @@ class Filters:
 
 @dataclass(frozen=True)
 class Views:
-    """The map from that stack to views that each have a total variance of one."""
+    """The map from that stack to views that each have a total variance near one."""
 
     mean: Array
     axes: list[Array]
@@ -71,12 +72,18 @@ class Views:
     def __call__(self, rows: Array) -> Array:
         centred = rows - self.mean
         pairs = zip(self.columns, self.axes, strict=True)
-        return np.hstack([centred[:, columns] @ axes.T for columns, axes in pairs])
+        return np.hstack([_draw_in(centred[:, view] @ axes.T) for view, axes in pairs])
+
+
+def _draw_in(points: Array) -> Array:
+    """Take the root of each point's length, since unusual ground also varies more."""
+    lengths = np.sqrt(row_norms(points))[:, None]
+    return np.asarray(points / np.where(lengths > 0, lengths, 1))
 
 
 def learn_features(scene: Scene) -> tuple[Filters, Views]:
     """Choose the components, the size of an edge and the metric from the scene."""
-    pixels, moments = scene.pixels(), scene.cached(scene_moments)
+    pixels, moments = measured_pixels(scene), scene.cached(scene_moments)
     variances, axes = _group_components(moments, scene.dtype)
     count = _count_signal(MNF(noise="spectral").fit(pixels), len(pixels))
     variances, axes = variances[:count], axes[:count]

@@ -31,6 +31,8 @@ from skhsi.scene._validation import (
 # The papers scale the guide's range to 1. One stray pixel would then flatten every
 # edge, so this many standard deviations stand in for the range.
 GUIDE_RANGE = 5
+# Undeclared fill far past this would swamp the running sums of the guided filter.
+MAX_GUIDE = 100
 TILE_SIDE = 256
 # WLS tiles overlap by this times the root of lam, which scales its smoothing length.
 WLS_MARGIN = 50
@@ -111,7 +113,8 @@ class _MapSmoothingClassifier(ScoringClassifier):
         if mask.any():
             pixels = pixels_in(scene, cell, mask)
             layers[:2, mask] = self._votes(pixels).T
-            layers[2, mask] = self._guide.transform(pixels)[:, 0] / GUIDE_RANGE
+            guide = self._guide.transform(pixels)[:, 0] / GUIDE_RANGE
+            layers[2, mask] = guide.clip(-MAX_GUIDE, MAX_GUIDE)
         return layers
 
 
