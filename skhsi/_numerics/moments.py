@@ -39,6 +39,11 @@ class Moments:
         """The mean outer product of the uncentred rows."""
         return self.covariance + np.outer(self.mean, self.mean)
 
+    @property
+    def is_centred(self) -> bool:
+        """Whether the mean is negligible, as it is for components but not for bands."""
+        return bool(self.mean @ self.mean < 0.01 * np.trace(self.covariance))
+
 
 def principal_axes(matrix: Array) -> tuple[Array, Array]:
     """Return a PSD matrix's eigenvalues, largest first, and its axes as rows."""

@@ -11,6 +11,7 @@ from skhsi._numerics.components import extremes
 from skhsi._numerics.domain_transform import Scale, domain_transform, filter_reach
 from skhsi.preprocessing._base import Preprocessor
 from skhsi.scene import Pixels, Scene
+from skhsi.scene._fill import measured_pixels
 from skhsi.scene._rows import reduce_rows
 from skhsi.scene._validation import check_number, check_pixels
 
@@ -90,7 +91,8 @@ class DTRF(ClassNamePrefixFeaturesOutMixin, Preprocessor):
 
 
 def _nominal_range(scene: Scene) -> float:
-    widest = reduce_rows(extremes, scene.pixels(), np.maximum).sum(axis=0).max()
+    bounds = reduce_rows(extremes, measured_pixels(scene), np.maximum)
+    widest = bounds.sum(axis=0).max()
     return float(10 ** np.floor(np.log10(5 * widest))) if widest > 0 else 1.0
 
 

@@ -8,6 +8,7 @@ from sklearn.base import ClassNamePrefixFeaturesOutMixin
 from skhsi._numerics.moments import Moments
 from skhsi.preprocessing._base import PixelwisePreprocessor
 from skhsi.scene import Pixels, Scene
+from skhsi.scene._fill import measured_pixels
 from skhsi.scene._rows import Rows, row_moments
 from skhsi.scene._validation import check_option
 
@@ -40,9 +41,9 @@ class LabelFreePreprocessor(ClassNamePrefixFeaturesOutMixin, PixelwisePreprocess
 def _on_all_pixels(
     scene: Scene, function: Callable[..., Result], *arguments: Any
 ) -> Result:
-    return function(scene.pixels(), *arguments)
+    return function(measured_pixels(scene), *arguments)
 
 
 def scene_moments(scene: Scene) -> Moments:
-    """Return the moments of all valid pixels. Call it through ``scene.cached``."""
-    return row_moments(scene.pixels())
+    """Return the moments of a whole scene. Call it through ``scene.cached``."""
+    return row_moments(measured_pixels(scene))

@@ -18,6 +18,7 @@ from skhsi._numerics.moments import Moments
 from skhsi._numerics.threads import run_blocks
 from skhsi.preprocessing._label_free import LabelFreePreprocessor
 from skhsi.scene import Pixels
+from skhsi.scene._fill import measured_mask
 from skhsi.scene._rows import Rows, map_rows
 from skhsi.scene._validation import (
     check_count,
@@ -87,10 +88,8 @@ class MNF(LabelFreePreprocessor):
         """Measure the noise and find the axes. ``y`` is ignored."""
         if self.n_components is not None:
             check_count(self.n_components, "n_components")
-        if (
-            check_option(self.noise, "noise", ("auto", "spatial", "spectral"))
-            == "spatial"
-        ):
+        check_option(self.noise, "noise", ("auto", "spatial", "spectral"))
+        if self.noise == "spatial":
             require_pixels(self, X)
         rows = check_spectra(self, X, reset=True)
         moments = self._moments(rows)
@@ -158,7 +157,7 @@ def neighbour_pairs(pixels: Pixels) -> tuple[Array, Array]:
 
     A large scene gives a seeded sample of its pairs.
     """
-    mask, index = pixels.scene.mask, pixels.sample(MAX_PAIRS).flat_index
+    mask, index = measured_mask(pixels.scene), pixels.sample(MAX_PAIRS).flat_index
     if pixels.scene.source.is_tiled:
         index = index[np.concatenate(pixels.scene.source.group_by_tile(index))]
     rows, cols = np.divmod(index, mask.shape[1])

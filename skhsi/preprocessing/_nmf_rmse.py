@@ -16,6 +16,7 @@ from skhsi._numerics.moments import Moments
 from skhsi._numerics.multiplicative import encode, fit_basis, rank_by_noise
 from skhsi.preprocessing._label_free import LabelFreePreprocessor
 from skhsi.scene import Scene
+from skhsi.scene._fill import measured_pixels
 from skhsi.scene._rows import Rows, map_rows
 from skhsi.scene._validation import (
     check_count,
@@ -161,7 +162,7 @@ class NMFRMSE(LabelFreePreprocessor):
 
 
 def _factorise_scene(scene: Scene, *arguments: Any) -> tuple[Array, ...]:
-    return _factorise(scene.pixels(), *arguments)
+    return _factorise(measured_pixels(scene), *arguments)
 
 
 def _factorise(rows: Rows, rank: int, n_iter: int, seed: Seed) -> tuple[Array, ...]:

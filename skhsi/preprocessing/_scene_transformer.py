@@ -17,6 +17,7 @@ from sklearn.utils.random import sample_without_replacement
 from skhsi._numerics.arrays import Array, Seed
 from skhsi.preprocessing._label_free import LabelFreePreprocessor
 from skhsi.scene import Scene
+from skhsi.scene._fill import measured_pixels
 from skhsi.scene._rows import Rows
 from skhsi.scene._validation import check_count, check_spectra
 
@@ -149,7 +150,7 @@ def _needs_labels(estimator: Any) -> bool:
 
 
 def _fit_scene(scene: Scene, estimator: Any, limit: float, seed: Seed) -> Any:
-    return _fit_sample(scene.pixels(), estimator, limit, seed, None)
+    return _fit_sample(measured_pixels(scene), estimator, limit, seed, None)
 
 
 def _fit_sample(rows: Rows, estimator: Any, limit: float, seed: Seed, y: Any) -> Any:

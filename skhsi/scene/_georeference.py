@@ -32,7 +32,7 @@ class Georeference:
             raise ValueError("A crs needs a transform, to place the pixels in it.")
         numbers = np.array(tuple(transform), float)
         is_affine = numbers.shape in ((6,), (9,)) and (np.abs(numbers) < 1e100).all()
-        if not is_affine or numbers[0] * numbers[4] == numbers[1] * numbers[3]:
+        if not is_affine or _is_unusable(*numbers[:5]):
             raise ValueError(
                 "A transform is an invertible Affine, or its numbers (a, b, c, d, e, f)"
                 f"; got {numbers.tolist()}. Affine.from_gdal converts GDAL's order."
@@ -114,6 +114,11 @@ def describe_grid(shape: tuple[int, ...], georeference: Georeference | None) -> 
     if crs is not None:
         name = ":".join(crs.to_authority() or ()) or crs.to_proj4() or crs.to_wkt()
     return f"{shape[0]} x {shape[1]} pixels, transform ({numbers}), {name}"
+
+
+def _is_unusable(a: float, b: float, c: float, d: float, e: float) -> bool:
+    """Tell a singular transform, or a north-up one in GDAL's order."""
+    return a * e == b * d or (c == e == 0 and a != 0)
 
 
 def _rasterio_crs(crs: Any) -> Any:

@@ -9,21 +9,15 @@ from skhsi._numerics.arrays import Array
 
 Fill: TypeAlias = float | tuple[float, ...] | None
 
-# The largest float32 is a common fill, which headers print to any number of digits.
-_FLOAT32_EDGE = 3.4e38
+# No sensor measures this much. Fills such as -3.4e38, 9.97e36 and -1.23e34 pass it,
+# however many of their digits a header prints, and even if it prints none.
+HUGE = np.float32(1e30)
 
 
 def is_measured(raw: Array, nodata: Fill) -> Array:
-    """Return which raw values are finite and differ from the fill values."""
-    measured = np.isfinite(raw)
+    """Return which raw values are not NaN, huge or one of the fill values."""
+    measured = np.abs(raw) < HUGE if raw.dtype.kind == "f" else np.ones(raw.shape, bool)
     for fill in _fills(nodata):
-        if (
-            raw.dtype.kind == "f"
-            and raw.dtype.itemsize >= 4
-            and abs(fill) > _FLOAT32_EDGE
-        ):
-            measured &= np.abs(raw) < _FLOAT32_EDGE
-            continue
         # In the raw type, since a fill is printed with fewer digits than float64 has.
         with np.errstate(over="ignore", invalid="ignore"):
             stored = np.array(fill).astype(raw.dtype)

@@ -32,7 +32,7 @@ class Scene:
     """An immutable hyperspectral image, with its valid pixels and its bands.
 
     Bands that hold no measurement are dropped first. Pixels that then hold NaN,
-    infinity or ``nodata`` in any band are masked.
+    ``nodata`` or a magnitude of 1e30 or more in any band are masked.
 
     Parameters
     ----------
@@ -156,6 +156,14 @@ class Scene:
         :meta private:
         """
         return self._bands
+
+    @property
+    def root(self) -> Scene:
+        """The measured scene that this one derives from, or itself.
+
+        :meta private:
+        """
+        return self._root or self
 
     @property
     def georeference(self) -> Georeference | None:
@@ -460,7 +468,7 @@ def _derive(source: DerivedSource, bands: Bands) -> Scene:
 
 def _restore_derived(source: DerivedSource, bands: Bands, lineage: str) -> Scene:
     scene = Scene.from_source(source, bands, None, source.parent._georeference)
-    scene._root = source.parent._root or source.parent
+    scene._root = source.parent.root
     scene._token = source.parent._token
     scene._lineage = lineage
     return scene

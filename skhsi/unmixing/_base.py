@@ -16,9 +16,9 @@ from skhsi._numerics.abundances import AbundanceSolver
 from skhsi._numerics.arrays import Array
 from skhsi._numerics.likelihood import BlurredSimplex
 from skhsi._numerics.threads import serial_blas
+from skhsi.scene._fill import without_fill
 from skhsi.scene._rows import Rows, map_rows, reduce_rows, row_moments
 from skhsi.scene._validation import check_spectra
-from skhsi.unmixing._fill import without_fill
 
 N_PROBED = 4096
 
@@ -68,6 +68,9 @@ class Unmixer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
 
     def inverse_transform(self, X: Any) -> Array:
         """Return the spectra that abundances mix.
+
+        Where each pixel has its own brightness, as under ``constraint="scaled"``,
+        abundances do not hold it: the spectra have the right shapes, but not lengths.
 
         Parameters
         ----------

@@ -8,9 +8,9 @@ from sklearn.utils import check_scalar
 
 from skhsi._numerics.counting import hfc_count, hysime_count, noise_variances
 from skhsi._numerics.moments import Moments
+from skhsi.scene._fill import without_fill
 from skhsi.scene._rows import row_moments
 from skhsi.scene._validation import check_number, check_spectra
-from skhsi.unmixing._fill import without_fill
 
 
 class HySime(BaseEstimator):
@@ -22,7 +22,8 @@ class HySime(BaseEstimator):
     eight pixels a band, that factor is raised to what chance alone could reach.
 
     On real scenes this counts every source of variation, and so gives far more than
-    the number of materials. :class:`AutoUnmixer` counts those.
+    the number of materials. :class:`AutoUnmixer` counts those. Give it the bands
+    themselves: uncorrelated components, such as MNF's, look like noise to it.
 
     Attributes
     ----------

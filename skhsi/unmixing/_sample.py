@@ -10,9 +10,10 @@ from skhsi._numerics.counting import hysime_count
 from skhsi._numerics.likelihood import noise_scale
 from skhsi._numerics.moments import Moments, principal_axes
 from skhsi._numerics.projection import project
+from skhsi._numerics.signal_space import material_count
+from skhsi.scene._fill import without_fill
 from skhsi.scene._rows import Rows, map_rows, row_moments
 from skhsi.scene._validation import check_count
-from skhsi.unmixing._fill import without_fill
 
 # Endmembers are learned from a seeded sample of any more rows than this.
 MAX_ROWS = 2**20
@@ -75,13 +76,19 @@ class Sample:
         power = np.trace(self.moments.second_moment) / self.rows.shape[1]
         return noise_scale(self.principal[0][n_endmembers - 1 :], len(self.rows), power)
 
+    @property
+    def most(self) -> int:
+        """The most endmembers that can be sought."""
+        return min(*self.rows.shape, MAX_ENDMEMBERS)
+
     def count(self, n_endmembers: int | None) -> int:
         """Validate a number of endmembers, or estimate it with HySime."""
         n_rows, n_bands = self.rows.shape
-        most = min(n_rows, n_bands, MAX_ENDMEMBERS)
         if n_endmembers is None:
-            return int(np.clip(hysime_count(self.moments), 1, most))
-        if check_count(n_endmembers, "n_endmembers") > most:
+            # HySime would take uncorrelated components for pure noise.
+            estimate = material_count if self.moments.is_centred else hysime_count
+            return int(np.clip(estimate(self.moments), 1, self.most))
+        if check_count(n_endmembers, "n_endmembers") > self.most:
             raise ValueError(
                 f"n_endmembers={n_endmembers} is too many: it can exceed neither the "
                 f"pixels (n_samples={n_rows}), the bands (n_features={n_bands}) nor "

@@ -157,3 +157,8 @@ def test_reprs(cube):
     scene = Scene(cube, wavelengths=range(400, 900, 100))
     text = "<Scene: 3 x 4 pixels, 5 bands, float64, 400-800 nm>"
     assert repr(scene.pixels()[:2]) == f"<Pixels: 2 of {text}>"
+
+
+def test_a_transform_in_gdals_order_is_refused(cube):
+    with pytest.raises(ValueError, match="from_gdal"):
+        Scene(cube, transform=(364e3, 30, 0, 5.8e6, 0, -30))
