@@ -14,9 +14,9 @@ from skhsi import Scene, datasets
 from skhsi._numerics import (
     adjacency,
     extrapolation,
-    first_vertices,
     outliers,
     pure_pixels,
+    pure_search,
     signal_space,
 )
 from skhsi.metrics import abundance_rmse, endmember_sad, match_endmembers
@@ -25,7 +25,7 @@ from skhsi.unmixing import NFINDR, AutoUnmixer, HySime
 SEEDS = range(5)
 REAL_CONSTANTS = {
     pure_pixels: "TOLERANCE MAX_IMPURITY MISFIT_FLOOR WIDE_ROUNDS MAX_ROUNDS",
-    first_vertices: "N_CELLS SHORTLIST",
+    pure_search: "N_CELLS SHORTLIST",
     signal_space: "NOISY_BAND SIGNAL",
     outliers: "UNUSUAL",
     extrapolation: "MAX_SPILL",

@@ -7,7 +7,7 @@ from skhsi._numerics.compiled import kernel
 
 STEPS = [(down, right) for down in (-1, 0, 1) for right in (-1, 0, 1) if down or right]
 TILE = 4
-N_PASSES = 2
+N_PASSES = 3
 
 
 def adjacent_rows(coords: Array) -> Array:

@@ -74,7 +74,8 @@ def extrapolate(
     if simplex is None:
         return None
     vertices = np.insert(simplex, 0, 1, axis=1) @ axes
-    if spill(points, vertices, least_variance) > spilled:
+    # Where materials vary, a cone that leaves some spill has chased their variation.
+    if spill(points, vertices, least_variance) > (spilled if is_exact else MAX_SPILL):
         return None
     return _summing_to_one(points, vertices)
 

@@ -11,6 +11,9 @@ from skhsi._numerics.threads import run_blocks
 UNUSUAL = 3.0
 # Two unusual pixels are alike if the cosine between them, whitened, exceeds this.
 ALIKE = 0.5
+# Whitening leaves little but noise of an object that is noisier than its scene, so
+# they are also alike past this cosine as they are, less the mean.
+NEARLY_EQUAL = 0.99
 # Where its neighbours are unknown, an unusual pixel needs this many like it.
 MIN_PEERS = 3
 # A pixel glares if it is this many times as bright as 99 in 100.
@@ -35,15 +38,24 @@ def find_outliers(spectra: Array, moments: Moments, neighbours: Array) -> Array:
     distances = np.concatenate(
         run_blocks(lambda block: row_norms(whiten(block)) ** 2, len(spectra), BLOCK)
     )
-    suspects = np.flatnonzero(distances > UNUSUAL * len(values))
+    is_unusual = distances > UNUSUAL * len(values)
+    suspects = np.flatnonzero(is_unusual)
     suspects = suspects[np.argsort(-distances[suspects])[:MAX_SUSPECTS]]
-    directions = unit_rows(whiten(suspects)).astype(np.float32)
-    n_peers = (directions @ directions.T > ALIKE).sum(axis=1) - 1
+
+    def directions(rows: Array) -> tuple[Array, Array]:
+        plain = unit_rows(spectra[rows] - moments.mean) * is_unusual[rows, None]
+        return unit_rows(whiten(rows)).astype(np.float32), plain.astype(np.float32)
+
+    white, plain = directions(suspects)
+    are_alike = (white @ white.T > ALIKE) | (plain @ plain.T > NEARLY_EQUAL)
+    n_peers = are_alike.sum(axis=1) - 1
     around = neighbours[suspects]
     n_touching = np.zeros(len(suspects), int)
     for others in around.T:
-        cosines = np.einsum("ij,ij->i", directions, unit_rows(whiten(others)))
-        n_touching += (others >= 0) & (cosines > ALIKE)
+        other_white, other_plain = directions(others)
+        is_alike = np.einsum("ij,ij->i", white, other_white) > ALIKE
+        is_alike |= np.einsum("ij,ij->i", plain, other_plain) > NEARLY_EQUAL
+        n_touching += (others >= 0) & is_alike
     is_surrounded = 2 * (around >= 0).sum(axis=1) > around.shape[1]
 
     brightness = row_norms(spectra)

@@ -19,7 +19,7 @@ MISFIT_FLOOR = 0.5
 WIDE_ROUNDS = 8
 # Rounds are few, since a vertex with no cluster to rest in slides among its mixtures.
 MAX_ROUNDS = 20
-EXACT_ROUNDS = 3
+EXACT_ROUNDS = 2
 # A vertex rests once it moves by less than this share of the tolerance.
 REST = 0.003
 

@@ -47,18 +47,19 @@ class SignalSpace:
         """Find the space of ``count`` endmembers."""
         power = moments.second_moment
         misfit = np.linalg.eigvalsh(power)[::-1][count:].max(initial=0)
-        scales = _band_scales(power, NOISY_BAND * misfit)
+        scales = _band_scales(moments, NOISY_BAND * misfit)
         squares = np.outer(scales, scales)
         values, axes = principal_axes(power / squares)
         noise, chance = _noise_level(values, count, moments.count)
         rank = np.count_nonzero(values > SIGNAL * chance)
         size = count + np.clip(rank + 2 - count, *SPARE_AXES)
         spreads, centred_axes = principal_axes(moments.covariance / squares)
-        if spreads[count - 1] > SIGNAL * chance:
+        has_more = bool(spreads[count - 1] > SIGNAL * chance)
+        if has_more and not moments.is_centred:
             return cls(scales, 0 * scales, axes[:size], 0.0, noise, bool(rank <= count))
         axes = centred_axes[: size - 1]
         height = HEIGHT * float(np.sqrt(spreads[: size - 1].sum())) or 1.0
-        return cls(scales, moments.mean, axes, height, noise, True)
+        return cls(scales, moments.mean, axes, height, noise, not has_more)
 
     def points(self, spectra: Array) -> Array:
         """Return the spectra's coordinates."""
@@ -101,7 +102,10 @@ def material_count(moments: Moments) -> int:
     """
     power = moments.second_moment
     values = np.linalg.eigvalsh(power)[::-1]
-    scales = _band_scales(power, NOISY_BAND * values[1:2].sum() * PROMINENT)
+    if moments.is_centred:  # The mean, whose axis would lead, has been taken off.
+        least = max(PROMINENT * values.sum(), SIGNAL * values[-1])
+        return 1 + (int(np.count_nonzero(values > least)) or len(values))
+    scales = _band_scales(moments, NOISY_BAND * values[1:2].sum() * PROMINENT)
     values = principal_axes(power / np.outer(scales, scales))[0]
     noise, chance = _noise_level(values, 1, moments.count)
     signal = values[values > 1.1 * chance] - noise
@@ -111,7 +115,10 @@ def material_count(moments: Moments) -> int:
     return int(max(prominent, cliffs.max(initial=0) + 1))
 
 
-def _band_scales(power: Array, least_variance: float) -> Array:
+def _band_scales(moments: Moments, least_variance: float) -> Array:
+    power = moments.second_moment
+    if moments.is_centred:  # Components do not predict one another, as bands do.
+        return np.ones(len(power))
     floor = NOISE_FLOOR * np.trace(power) / len(power) or 1.0
     return np.sqrt(np.maximum(noise_variances(power), max(least_variance, floor)))
 

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from scipy.optimize import linear_sum_assignment
 from sklearn.pipeline import Pipeline
 
-from skhsi._numerics.arrays import Array
+from skhsi._numerics.arrays import Array, unit_rows
 from skhsi.metrics._unmixing import abundance_rmse, endmember_sad, reconstruction_rmse
 from skhsi.scene import Pixels
 
@@ -61,18 +61,28 @@ def make_abundance_scorer(reference: ArrayLike | None = None) -> Scorer:
 def reconstruction_scorer(estimator: Any, X: Any, y: Any = None) -> float:
     """Score minus the reconstruction RMSE. Pass this function as ``scoring``.
 
-    It always favours a larger simplex, so report it but do not tune by it.
+    It always favours a larger simplex, so report it but do not tune by it. If the
+    model gives each pixel its own brightness, so does the reconstruction.
     """
-    return -reconstruction_rmse(X, estimator.inverse_transform(estimator.transform(X)))
+    mixed = estimator.inverse_transform(estimator.transform(X))
+    if getattr(_last_step(estimator), "_constraint", None) == "scaled":
+        mixed = unit_rows(mixed)
+        mixed *= np.einsum("ij,ij->i", mixed, X)[:, None]
+    return -reconstruction_rmse(X, mixed)
+
+
+def _last_step(estimator: Any) -> Any:
+    """Look inside pipelines and fitted searches."""
+    if isinstance(estimator, Pipeline):
+        return _last_step(estimator[-1])
+    best = getattr(estimator, "best_estimator_", None)
+    return estimator if best is None else _last_step(best)
 
 
 def _score_endmembers(
     estimator: Any, X: Any, y: Any = None, *, reference: ArrayLike
 ) -> float:
-    while not hasattr(estimator, "endmembers_"):
-        is_pipeline = isinstance(estimator, Pipeline)
-        estimator = estimator[-1] if is_pipeline else estimator.best_estimator_
-    return -endmember_sad(reference, estimator.endmembers_)
+    return -endmember_sad(reference, _last_step(estimator).endmembers_)
 
 
 def _score_abundances(

@@ -5,8 +5,7 @@ import numpy as np
 from skhsi._numerics.adjacency import average_alike
 from skhsi._numerics.arrays import Array, Seed, row_norms
 from skhsi._numerics.extrapolation import extrapolate
-from skhsi._numerics.first_vertices import explaining_vertices, extreme_vertices
-from skhsi._numerics.pure_pixels import typical_pure_pixels
+from skhsi._numerics.pure_search import find_pure_pixels
 from skhsi._numerics.signal_space import SignalSpace, material_count
 from skhsi.scene._rows import map_rows
 from skhsi.scene._validation import check_option
@@ -95,15 +94,12 @@ class AutoUnmixer(BlindUnmixer):
         check_option(self.endmember_scale, "endmember_scale", ("natural", "peak"))
         count = None if self.n_endmembers is None else sample.count(self.n_endmembers)
         searched = Searched.among(sample.rows, rng)
-        count = count or sample.count(material_count(searched.moments))
+        count = count or min(material_count(searched.moments), sample.most)
         space = SignalSpace.of(searched.moments, count)
         points = map_rows(space.points, searched.spectra)
         points, variances = average_alike(points, searched.neighbours, space.noise)
 
-        find_start = extreme_vertices if space.is_exact else explaining_vertices
-        weights, threshold = typical_pure_pixels(
-            points, find_start(points, count), space.is_exact
-        )
+        weights, threshold = find_pure_pixels(points, count, space.is_exact)
         purest = weights @ points
         wider = extrapolate(points, variances, purest, space.is_exact, rng)
         beyond = None if wider is None else space.physical(wider, searched.spectra)
@@ -119,9 +115,8 @@ class AutoUnmixer(BlindUnmixer):
         self.materials_vary_ = not space.is_exact
         self.purity_threshold_ = threshold
         self.has_pure_pixels_ = beyond is None
-        self.n_pure_pixels_ = np.count_nonzero(weights[order], axis=1) * (
-            beyond is None
-        )
+        n_averaged = np.count_nonzero(weights[order], axis=1)
+        self.n_pure_pixels_ = n_averaged * self.has_pure_pixels_
         if self.endmember_scale == "peak":
             peaks = np.abs(endmembers).max(axis=1, keepdims=True)
             endmembers /= np.where(peaks > 0, peaks, 1)

@@ -3,8 +3,15 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from skhsi import Scene, datasets
-from skhsi.metrics import abundance_rmse, endmember_sad, match_endmembers
-from skhsi.unmixing import AutoUnmixer, _searched
+from skhsi.metrics import (
+    abundance_rmse,
+    endmember_sad,
+    make_abundance_scorer,
+    match_endmembers,
+    reconstruction_scorer,
+)
+from skhsi.preprocessing import MNF
+from skhsi.unmixing import NFINDR, AutoUnmixer, _searched
 
 
 def simulate(ceiling=1.0, count=4, shape=(50, 50), snr=30):
@@ -88,6 +95,34 @@ def test_a_small_object_is_a_material(max_searched, as_rows, monkeypatch):
     unmixer = AutoUnmixer(5, random_state=0).fit(as_rows(Scene(cube).pixels()))
     assert endmember_sad(rare, unmixer.endmembers_) < 0.03
     assert not len(unmixer.outliers_)
+
+
+def test_an_object_that_is_noisier_than_its_scene_is_no_fault():
+    data = simulate(count=5, snr=50)
+    cube = simulate(count=4, snr=50).scene.cube.copy()
+    roof = data.endmembers[4, ::-1]
+    cube[20:26, 30:36] = np.random.default_rng(0).normal(roof, 0.004, (6, 6, len(roof)))
+    unmixer = AutoUnmixer(5, random_state=0).fit(Scene(cube).pixels())
+    assert len(unmixer.outliers_) < 5
+    assert endmember_sad([roof], unmixer.endmembers_) < 0.02
+
+
+@pytest.mark.parametrize("cls", [AutoUnmixer, NFINDR])
+def test_centred_components_are_counted_and_unmixed(cls):
+    data = simulate()
+    components = MNF(10).fit_transform(data.scene.pixels())
+    unmixer = cls().fit(components)
+    assert unmixer.n_endmembers_ == 4
+    assert make_abundance_scorer(data.abundances)(unmixer, components) > -0.08
+
+
+def test_the_reconstruction_scorer_restores_a_free_brightness():
+    pixels = simulate().scene.pixels()
+    natural, peak = (
+        reconstruction_scorer(AutoUnmixer(4, endmember_scale=s).fit(pixels), pixels)
+        for s in ("natural", "peak")
+    )
+    assert peak == pytest.approx(natural, rel=0.02)
 
 
 def test_it_learns_only_from_the_rows_that_it_is_given():
@@ -176,7 +211,9 @@ def test_real_scenes(fetch, most_sad, most_rmse, data_home):
 
 def test_variation_in_a_few_bands_is_not_extrapolated(data_home):
     data = datasets.fetch_jasper_ridge(data_home=data_home, download=False)
-    assert AutoUnmixer(4).fit(data.scene.pixels()[:, ::16]).has_pure_pixels_
+    pixels = Scene(data.scene.cube[..., ::16]).pixels()
+    for rows in (pixels, np.asarray(pixels)):
+        assert AutoUnmixer(4).fit(rows).has_pure_pixels_
 
 
 def test_no_pure_pixels(data_home):
@@ -190,5 +227,6 @@ def test_no_pure_pixels(data_home):
 
 def test_the_corner_scene_at_20_db(data_home):
     plants = datasets.fetch_dry_vegetation(data_home=data_home, download=False).library
-    data = datasets.make_corner_scene(endmembers=plants, snr=20, random_state=0)
-    assert errors(data)[1] <= 0.008
+    for seed in range(3):
+        data = datasets.make_corner_scene(endmembers=plants, snr=20, random_state=seed)
+        assert errors(data)[1] <= 0.008

@@ -1,18 +1,36 @@
-"""Where the search for pure pixels starts."""
+"""The search for pure pixels, and where it starts."""
 
 import numpy as np
 
 from skhsi._numerics.arrays import Array, row_norms, unit_rows
 from skhsi._numerics.extraction import greedy_picks, nfindr_picks
-from skhsi._numerics.pure_pixels import cone_fit
+from skhsi._numerics.pure_pixels import cone_fit, typical_pure_pixels
+from skhsi._numerics.threads import run_blocks
 
+# Where materials vary, a vertex can come to rest in a cluster of mixtures. So there
+# are three starts, among half, once and twice this many cells.
 N_CELLS = 100
 # Only this many of the likeliest cells are tried exactly at each step.
 SHORTLIST = 32
 MAX_SWEEPS = 4
 
 
-def extreme_vertices(points: Array, count: int) -> Array:
+def find_pure_pixels(points: Array, count: int, is_exact: bool) -> tuple[Array, float]:
+    """Return ``typical_pure_pixels`` from the start that ends with the least error."""
+    if is_exact:
+        return typical_pure_pixels(points, _extreme_vertices(points, count), True)
+    directions, power = unit_rows(points), row_norms(points) ** 2
+
+    def search(turn: slice) -> tuple[float, Array, float]:
+        start = _explaining_vertices(points, count, N_CELLS * 2**turn.start // 2)
+        weights, threshold = typical_pure_pixels(points, start, False)
+        misfits = cone_fit(directions, unit_rows(weights @ points))[1]
+        return float(power @ misfits), weights, threshold
+
+    return min(run_blocks(search, 3, 1), key=lambda result: result[0])[1:]
+
+
+def _extreme_vertices(points: Array, count: int) -> Array:
     """Return the directions of the ``count`` points that span the most volume."""
     brightness = np.abs(points[:, :1])
     # Dark points are left short, since their directions are mostly noise.
@@ -22,12 +40,13 @@ def extreme_vertices(points: Array, count: int) -> Array:
     return unit_rows(points[nfindr_picks(levelled @ span, picks)])
 
 
-def explaining_vertices(points: Array, count: int) -> Array:
+def _explaining_vertices(points: Array, count: int, n_cells: int) -> Array:
     """Return the directions of the local means whose mixtures best fit the points.
 
-    They are chosen one by one for the least squared error, and then exchanged.
+    Out of about ``n_cells``, they are chosen one by one for the least squared error,
+    and then exchanged.
     """
-    cells, power = _cells(points, count)
+    cells, power = _cells(points, max(n_cells, 4 * count))
 
     def best_addition(others: list[int]) -> int:
         rest = cells
@@ -51,12 +70,12 @@ def explaining_vertices(points: Array, count: int) -> Array:
     return cells[chosen]
 
 
-def _cells(points: Array, count: int) -> tuple[Array, Array]:
+def _cells(points: Array, n_cells: int) -> tuple[Array, Array]:
     """Cover the points' directions evenly; return the cells' directions and power."""
     directions, brightness = unit_rows(points), row_norms(points)
     nearest = np.zeros(len(points), np.intp)
     gaps = np.full(len(points), 2.0)
-    for cell in range(max(N_CELLS, 4 * count)):
+    for cell in range(n_cells):
         distances = 1 - directions @ directions[(brightness * gaps).argmax()]
         nearest[distances < gaps] = cell
         np.minimum(gaps, distances, out=gaps)
