@@ -20,7 +20,11 @@ N_PASSES = 3
 # √2 / σ₁ is this over sigma_spatial. σ halves with each pass, which squares weights.
 FIRST_DECAY = np.sqrt(2 * (4**N_PASSES - 1) / 3) / 2 ** (N_PASSES - 1)
 BANDS_AT_ONCE = 20
+# From this many pixels, the workspace is kept below the size of the input.
+LARGE_IMAGE = 2**19
 PIXELS_AT_ONCE = 8192
+# Pixels move to and from the diagonals in patches, whose lines stay in the cache.
+ROWS_AT_ONCE, STRIP_WIDTH = 32, 32
 
 
 def filter_reach(scales: Sequence[Scale]) -> int:
@@ -41,16 +45,16 @@ def domain_transform(
     """
     n_rows, n_cols, n_bands = cube.shape
     layout = _Diagonals(mask, cube.dtype)
-    table = _table(cube)
-    output = np.empty((len(table), len(scales), n_bands), cube.dtype)
-    width = _group_width(n_bands)
+    cube = _fixed(cube)
+    output = np.empty((n_rows, n_cols, len(scales), n_bands), cube.dtype)
+    width = _group_width(n_bands, mask.size)
     bands = np.zeros((width, layout.size), cube.dtype)
     filtered = np.empty((width, len(scales), layout.size), cube.dtype)
     rates = (FIRST_DECAY / np.array(scales)).astype(cube.dtype)
     shared = None
     if guide is not None:
         planes = np.zeros((guide.shape[2], layout.size), cube.dtype)
-        layout.move(_gather, planes, _table(guide.astype(cube.dtype, copy=False)), 0)
+        layout.move(_gather, planes, _fixed(guide.astype(cube.dtype, copy=False)), 0)
         shared = layout.weights(planes, rates)
 
     def filter_band(block: slice) -> None:
@@ -60,20 +64,21 @@ def domain_transform(
     with serial_blas():
         for first in range(0, n_bands, width):
             count = min(width, n_bands - first)
-            layout.move(_gather, bands[:count], table, first)
+            layout.move(_gather, bands[:count], cube, first)
             run_blocks(filter_band, count, 1)
             layout.move(_scatter, filtered[:count], output, first)
     return output.reshape(n_rows, n_cols, -1)
 
 
-def _group_width(n_bands: int) -> int:
+def _group_width(n_bands: int, n_pixels: int) -> int:
     """Split the bands, to bound the memory, into groups that two threads can share."""
-    width = math.ceil(n_bands / max(2, math.ceil(n_bands / BANDS_AT_ONCE)))
+    least_groups = 2 if n_pixels < LARGE_IMAGE else 7
+    width = math.ceil(n_bands / max(least_groups, math.ceil(n_bands / BANDS_AT_ONCE)))
     return min(width + width % 2, n_bands)
 
 
-def _table(cube: Array) -> Array:
-    return read_only(np.ascontiguousarray(cube).reshape(-1, cube.shape[2]))
+def _fixed(cube: Array) -> Array:
+    return read_only(np.ascontiguousarray(cube))
 
 
 class _Diagonals:
@@ -101,55 +106,59 @@ class _Diagonals:
 
         windows = np.lib.stride_tricks.sliding_window_view(origins, n_cols)
         grid = windows + np.arange(n_rows)[:, None]
-        self.places = np.where(mask, grid, -1).ravel()
+        self.places = np.where(mask, grid, -1)
         self.walls = np.full((2, self.size), np.inf, dtype)
         self.walls[0, grid[:, 1:][mask[:, 1:] & mask[:, :-1]]] = 0
         self.walls[1, grid[1:][mask[1:] & mask[:-1]]] = 0
 
     def move(
-        self, mover: Callable[..., None], planes: Array, table: Array, column: int
+        self, mover: Callable[..., None], planes: Array, image: Array, first: int
     ) -> None:
         """Run ``_gather`` or ``_scatter`` over all pixels."""
         run_blocks(
-            lambda block: mover(planes, table[block], self.places[block], column),
-            len(table),
-            PIXELS_AT_ONCE,
+            lambda rows: mover(planes, image[rows], self.places[rows], first),
+            len(image),
+            max(ROWS_AT_ONCE, PIXELS_AT_ONCE // image.shape[1]),
         )
 
     def weights(self, guide: Array, rates: Array) -> Array:
         """Return the first pass's feedback, by scale, from the left and from above."""
-        # Fourth powers of smaller weights would be subnormal, which is very slow.
-        least = np.log(np.finfo(guide.dtype).eps / 16)
-        exponents = np.empty((len(rates), *self.walls.shape), guide.dtype)
-        _exponents(guide, self.runs, self.walls, rates, least, exponents)
-        return np.asarray(np.exp(exponents, out=exponents))
+        weights = np.empty((len(rates), *self.walls.shape), guide.dtype)
+        _fill_weights(guide, self.runs, self.walls, rates, weights)
+        return weights
 
 
 @kernel
-def _gather(planes: Array, table: Array, places: Array, column: int) -> None:
-    for pixel, place in enumerate(places):
-        if place >= 0:
-            for band in range(len(planes)):
-                planes[band, place] = table[pixel, np.uint64(column + band)]
+def _gather(planes: Array, image: Array, places: Array, first: int) -> None:
+    n_rows, n_cols = places.shape
+    for left in range(0, n_cols, STRIP_WIDTH):
+        for row in range(n_rows):
+            for col in range(left, min(left + STRIP_WIDTH, n_cols)):
+                place = places[row, col]
+                if place >= 0:
+                    for band in range(len(planes)):
+                        planes[band, place] = image[row, col, np.uint64(first + band)]
 
 
 @kernel
-def _scatter(planes: Array, table: Array, places: Array, column: int) -> None:
-    for pixel, place in enumerate(places):
-        # Masked pixels read place 0, which is padding and so holds 0.
-        source = np.uint64(max(place, 0))
-        for band in range(len(planes)):
-            for scale in range(planes.shape[1]):
-                table[pixel, scale, np.uint64(column + band)] = planes[
-                    band, scale, source
-                ]
+def _scatter(planes: Array, image: Array, places: Array, first: int) -> None:
+    n_rows, n_cols = places.shape
+    for left in range(0, n_cols, STRIP_WIDTH):
+        for row in range(n_rows):
+            for col in range(left, min(left + STRIP_WIDTH, n_cols)):
+                # Masked pixels read place 0, which is padding and so holds 0.
+                place = np.uint64(max(places[row, col], 0))
+                for scale in range(planes.shape[1]):
+                    for band in range(len(planes)):
+                        value = planes[band, scale, place]
+                        image[row, col, scale, np.uint64(first + band)] = value
 
 
 @kernel
-def _exponents(
-    guide: Array, runs: Array, walls: Array, rates: Array, least: float, out: Array
+def _fill_weights(
+    guide: Array, runs: Array, walls: Array, rates: Array, out: Array
 ) -> None:
-    """Fill ``out`` with ``-√2 d / σ₁``. ``rates`` is that per pixel and per step."""
+    """Fill ``out`` with ``exp(-√2 d / σ₁)``. ``rates`` is that per pixel and step."""
     steps = np.empty(walls.shape[1], walls.dtype)
     for axis in range(2):
         for place in range(len(steps)):
@@ -165,8 +174,23 @@ def _exponents(
         for scale in range(len(rates)):
             per_pixel, per_step = rates[scale, 0], rates[scale, 1]
             for place in range(len(steps)):
-                value = -per_pixel - per_step * steps[place]
-                out[scale, axis, place] = value if value > least else -np.inf
+                decay = per_pixel + per_step * steps[place]
+                out[scale, axis, place] = _exp_of_minus(decay, out.dtype.type)
+
+
+@inline
+def _exp_of_minus(x: float, real: Callable[[float], float]) -> float:
+    """Return ``exp(-x)`` within rounding of 1, in steps that vectorise as exp does not.
+
+    It sums the series of ``u = exp(-x / 2ⁿ) - 1``, and squares ``1 + u`` n times.
+    """
+    n_squarings = 4 if real(1 + 1e-10) == 1 else 8
+    y = x * real(-1 / 2**n_squarings)
+    u = real(1 / 24) + y * (real(1 / 120) + y * real(1 / 720))
+    u = y * (real(1) + y * (real(1 / 2) + y * (real(1 / 6) + y * u)))
+    for _ in range(n_squarings):
+        u *= u + real(2)
+    return real(1) + u if x < real(40) else real(0)
 
 
 @inline

@@ -4,6 +4,7 @@ import numpy as np
 
 from skhsi._numerics.arrays import Array, row_norms, unit_rows
 from skhsi._numerics.extraction import greedy_picks, nfindr_picks
+from skhsi._numerics.pivoting import solve_nonnegative
 from skhsi._numerics.pure_pixels import cone_fit, typical_pure_pixels
 from skhsi._numerics.threads import run_blocks
 
@@ -48,14 +49,24 @@ def _explaining_vertices(points: Array, count: int, n_cells: int) -> Array:
     """
     cells, power = _cells(points, max(n_cells, 4 * count))
 
+    gram, no_ridges = cells @ cells.T, np.zeros(len(cells))
+
+    def fit(members: list[int], guess: Array) -> tuple[float, Array]:
+        """Return the error, less a constant, and the weights, with no set-up cost."""
+        linear, weights = gram.take(members, axis=1), guess.copy()
+        solve_nonnegative(linear[members], linear, no_ridges, False, False, weights)
+        return -float((power @ (weights * linear)).sum()), weights
+
     def best_addition(others: list[int]) -> int:
-        rest = cells
+        weights = np.ones((len(cells), len(others)))
         if others:
-            rest = cells - cone_fit(cells, cells[others])[0] @ cells[others]
+            weights = fit(others, weights)[1]
+        rest = cells - weights @ cells[others]
         promise = power @ np.maximum(rest @ unit_rows(rest).T, 0) ** 2
         promise[others] = -1
         shortlist = np.argsort(-promise)[:SHORTLIST]
-        errors = [power @ cone_fit(cells, cells[[*others, k]])[1] for k in shortlist]
+        guess = np.column_stack([weights, np.ones(len(cells))])
+        errors = [fit([*others, cell], guess)[0] for cell in shortlist]
         return int(shortlist[np.argmin(errors)])
 
     chosen: list[int] = []

@@ -177,6 +177,10 @@ class FilteredSource(DerivedSource):
         return self._side is not None
 
     @property
+    def is_held_whole(self) -> bool:
+        return self._side is None
+
+    @property
     def tile_shape(self) -> tuple[int, int]:
         return (self._side, self._side) if self._side else self.shape[:2]
 

@@ -109,7 +109,7 @@ def _repeated_spectra(probe: Array) -> list[Array]:
 def _usual_bounds(probe: Array) -> tuple[float, float]:
     """Return limits beyond which a repeated value is a marker."""
     # However common a marker is, it is only one of the distinct values.
-    values = np.unique(probe[:: probe.size // 2**15 + 1])
+    values = np.unique(probe[:: probe.size // 2**13 + 1])
     if len(values) < MIN_DISTINCT_VALUES:
         return -np.inf, np.inf
     low, high = values[[len(values) // 100, -1 - len(values) // 100]].tolist()

@@ -10,7 +10,6 @@ from numpy.lib.mixins import NDArrayOperatorsMixin
 from numpy.typing import ArrayLike, DTypeLike
 
 from skhsi._numerics.arrays import Array, Seed, read_only
-from skhsi.scene._sources import ArraySource
 
 if TYPE_CHECKING:
     from skhsi.scene._scene import Scene
@@ -177,7 +176,7 @@ class Pixels(NDArrayOperatorsMixin):
         from skhsi.scene._rows import map_rows
 
         source = self._scene.source
-        if isinstance(source, ArraySource) or not len(self):
+        if source.is_held_whole or not len(self):
             spectra = source.take(self._index)
         else:
             spectra = map_rows(np.asarray, self)

@@ -62,6 +62,11 @@ class Source(ABC):
         return False
 
     @property
+    def is_held_whole(self) -> bool:
+        """Whether ``take`` only indexes one array, and so may give a view of it."""
+        return False
+
+    @property
     def filter_side(self) -> int | None:
         """The side of the smallest tiles that a filter makes these values in."""
         return None
@@ -129,6 +134,10 @@ class ArraySource(Source):
     @property
     def nbytes(self) -> int:
         return self.cube.nbytes
+
+    @property
+    def is_held_whole(self) -> bool:
+        return True
 
     def read(self, rows: slice, cols: slice) -> Array:
         return np.ascontiguousarray(self.cube[rows, cols], self.dtype)
