@@ -125,7 +125,8 @@ def altered(data):
 
 
 def targets() -> None:
-    row("Scene", "SAD", "RMSE", "Last material's SAD", "The same on a plain array")
+    errors = "SAD", "RMSE", "Last material's SAD"
+    row("Scene", *errors, *(f"{error}, plain array" for error in errors))
     for name, data in real_scenes().items():
         for scale in ("peak", "natural"):
             runs = [measure(data, scale, seed) for seed in SEEDS]

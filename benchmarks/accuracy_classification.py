@@ -89,6 +89,7 @@ def targets():
         blocks = list(SpatialBlockKFold().split(X, y))
     problems = {
         "Indian Pines, 10%": problem(pines.scene, pines.labels, 0.1),
+        "The same, 50 splits": problem(pines.scene, pines.labels, 0.1, 50),
         "Indian Pines, 10 a class": problem(pines.scene, pines.labels, 10),
         "Indian Pines, 5 a class": problem(pines.scene, pines.labels, 5),
         "Indian Pines, disjoint mask": (X, y, disjoint),
@@ -161,6 +162,7 @@ CONSTANTS = {
     "Guide cleanings, 3": (multiscale, "N_CLEANINGS", [0, 6]),
     "Whitening power, 0.6": (_auto_features, "POWER", [0.3, 1]),
     "γ, 0.4": (kernel_mixture, "GAMMA", [0.2, 0.8]),
+    "Power of a point's length, 0.5": (_auto_features, "LENGTH_POWER", [0, 1]),
     "Weight steps, 15": (kernel_mixture, "N_WEIGHT_STEPS", [0, 30]),
     "Prior labels, 20": (kernel_mixture, "PRIOR_LABELS", [0, 40]),
     "Spectrum's least share, 0.1": (kernel_mixture, "FIRST_SHARE", [0, 0.3]),

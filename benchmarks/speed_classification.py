@@ -21,6 +21,7 @@ from skhsi.classification import AutoClassifier, SPCADTRFClassifier
 from skhsi.datasets import fetch_indian_pines, make_field_scene
 from skhsi.model_selection import PerClassShuffleSplit
 from skhsi.preprocessing import DTRF, MNF
+from skhsi.preprocessing._mnf import MAX_PAIRS
 
 SCALES = DTRF().scales
 
@@ -109,8 +110,25 @@ def time_one_map(name, problem):
         "scikit-learn + OpenCV + NumPy",
         lambda: assembled_map(*problem, *settings),
         4,
-        repeats=2,
+        repeats=4,
     )
+    n_pixels, (n_features, n_atoms) = (
+        ours.size,
+        (settings[0], np.count_nonzero(problem[1])),
+    )
+    features, axes = np.ones((n_pixels, n_features)), np.ones((n_features, n_features))
+    narrow, atoms = features.astype("f4"), np.ones((n_features, n_atoms), "f4")
+
+    def products():
+        features.T @ features, features @ axes
+        for block in np.array_split(narrow, n_pixels // 2048):
+            block @ atoms
+
+    print_floor("covariance, projection and BTC's correlations", products)
+
+
+def print_floor(parts, bare):
+    print(f"  bare NumPy, for its {parts} alone: {best_times(bare)[0]:.3f} s")
 
 
 def time_map():
@@ -149,8 +167,19 @@ def time_mnf():
             "Spectral Python",
             lambda cube=cube: spectral_mnf(cube),
             2,
-            repeats=3,
+            repeats=5,
         )
+        print_floor(
+            "copy, two covariances, two eigensolves and projection",
+            lambda cube=cube: mnf_products(cube),
+        )
+
+
+def mnf_products(cube):
+    table = cube.reshape(-1, cube.shape[2]).copy()
+    for rows in table, table[:MAX_PAIRS]:
+        axes = np.linalg.eigh(rows.T @ rows)[1]
+    return table @ axes[:, :20]
 
 
 def time_auto():

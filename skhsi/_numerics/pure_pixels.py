@@ -24,10 +24,12 @@ EXACT_ROUNDS = 2
 REST = 0.003
 
 
-def cone_fit(directions: Array, vertices: Array) -> tuple[Array, Array]:
+def cone_fit(
+    directions: Array, vertices: Array, guess: Array | None = None
+) -> tuple[Array, Array]:
     """Return unit vectors' non-negative weights on others, and the squared misfits."""
     products = directions @ vertices.T
-    weights = AbundanceSolver(vertices, "nonnegative").from_products(products)
+    weights = AbundanceSolver(vertices, "nonnegative").from_products(products, guess)
     return weights, np.maximum(1 - np.einsum("ij,ij->i", weights, products), 1e-14)
 
 
@@ -41,9 +43,9 @@ def typical_pure_pixels(
     discounts noisy, shaded and foreign pixels alike.
     """
     directions = unit_rows(points)
-    count = len(vertices)
+    count, amounts = len(vertices), None
     for turn in range(EXACT_ROUNDS if is_exact else MAX_ROUNDS):
-        amounts, misfits = cone_fit(directions, vertices)
+        amounts, misfits = cone_fit(directions, vertices, amounts)
         shares = to_fractions(amounts).T.copy()
         spread = row_norms(vertices - vertices.mean(axis=0)).mean()
         # The distance from a vertex to the mean of the others.

@@ -29,6 +29,9 @@ N_GUIDES = 10
 # A principal component of variance v is scaled to variance v^POWER. Full whitening
 # (0) lets noise decide when labels are few; none (1) lets brightness decide.
 POWER = 0.6
+# A point's distance from the mean is taken to this power, since unusual ground also
+# varies more.
+LENGTH_POWER = 0.5
 
 
 @dataclass(frozen=True)
@@ -76,9 +79,8 @@ class Views:
 
 
 def _draw_in(points: Array) -> Array:
-    """Take the root of each point's length, since unusual ground also varies more."""
-    lengths = np.sqrt(row_norms(points))[:, None]
-    return np.asarray(points / np.where(lengths > 0, lengths, 1))
+    lengths = row_norms(points)[:, None]
+    return np.asarray(points * np.where(lengths > 0, lengths, 1) ** (LENGTH_POWER - 1))
 
 
 def learn_features(scene: Scene) -> tuple[Filters, Views]:
