@@ -112,10 +112,7 @@ def time_one_map(name, problem):
         4,
         repeats=4,
     )
-    n_pixels, (n_features, n_atoms) = (
-        ours.size,
-        (settings[0], np.count_nonzero(problem[1])),
-    )
+    n_pixels, n_features, n_atoms = ours.size, settings[0], np.count_nonzero(problem[1])
     features, axes = np.ones((n_pixels, n_features)), np.ones((n_features, n_features))
     narrow, atoms = features.astype("f4"), np.ones((n_features, n_atoms), "f4")
 
