@@ -21,4 +21,6 @@ autodoc_default_options = {
     ),
     "exclude-members": "set_score_request,set_fit_request,set_split_request",
 }
-napoleon_use_ivar = True
+# Types such as "array of shape (n,)" are prose, which must not be taken for links.
+napoleon_use_param = napoleon_use_rtype = False
+napoleon_custom_sections = [("Attributes", "params_style")]
