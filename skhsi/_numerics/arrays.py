@@ -23,6 +23,11 @@ def read_only(array: Array) -> Array:
     return view
 
 
+def kernel_input(array: Array, dtype: DTypeLike | None = None) -> Array:
+    """Return a read-only, C-ordered form, so that a kernel compiles once a type."""
+    return read_only(np.ascontiguousarray(array, dtype))
+
+
 def row_norms(rows: Array) -> Array:
     """Return the Euclidean length along the last axis."""
     return np.sqrt(np.einsum("...i,...i->...", rows, rows))

@@ -3,11 +3,9 @@
 Only covariances within a group are needed, which is far less than BLAS would form.
 """
 
-from typing import Any
-
 import numpy as np
 
-from skhsi._numerics.arrays import Array, read_only
+from skhsi._numerics.arrays import Array, kernel_input
 from skhsi._numerics.compiled import kernel
 from skhsi._numerics.moments import principal_axes
 
@@ -29,7 +27,7 @@ def lagged_sums(rows: Array, origin: Array, group_size: int) -> Array:
     An origin among the data keeps the products from cancelling.
     """
     sums = np.zeros((group_size + 1, rows.shape[1]))
-    _add_lagged(_fixed(rows), _fixed(origin, np.float64), sums)
+    _add_lagged(kernel_input(rows), kernel_input(origin, np.float64), sums)
     return sums
 
 
@@ -49,14 +47,9 @@ def group_scores(
 ) -> Array:
     """Return each group's sum of ``(rows - mean) * weights``, plus its offset."""
     scores = np.empty((len(rows), len(offset)))
-    rows, mean, weights, offset = map(_fixed, (rows, mean, weights, offset))
+    rows, mean, weights, offset = map(kernel_input, (rows, mean, weights, offset))
     _score(rows, mean, weights, offset, group_size, scores)
     return scores
-
-
-def _fixed(array: Array, dtype: Any = None) -> Array:
-    """Give a kernel one kind of array, so that it compiles once."""
-    return read_only(np.ascontiguousarray(array, dtype))
 
 
 @kernel

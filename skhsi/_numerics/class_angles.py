@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from skhsi._numerics.arrays import Array, read_only, unit_rows
+from skhsi._numerics.arrays import Array, kernel_input, unit_rows
 from skhsi._numerics.compiled import kernel
 from skhsi._numerics.projection import project
 
@@ -20,7 +20,7 @@ class ClassAngles:
 
     def __call__(self, spectra: Array) -> Array:
         """Return the angles, which are NaN for a spectrum that is not finite."""
-        spectra = read_only(np.ascontiguousarray(spectra))
+        spectra = kernel_input(spectra)
         with np.errstate(invalid="ignore"):
             values = project(spectra, self.units)
         _to_half_chords(spectra, self.units, values)

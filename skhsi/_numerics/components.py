@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import DTypeLike
 
-from skhsi._numerics.arrays import Array, fix_signs, float_type, read_only
+from skhsi._numerics.arrays import Array, fix_signs, float_type, kernel_input
 from skhsi._numerics.compiled import kernel
 from skhsi._numerics.moments import Moments, principal_axes
 from skhsi._numerics.projection import project as products
@@ -25,7 +25,7 @@ def project(rows: Array, mean: Array, axes: Array, offset: Array | float = 0) ->
 def extremes(rows: Array) -> Array:
     """Return the columns' negated minima and their maxima; ``np.maximum`` pools two."""
     bounds = np.full((2, rows.shape[1]), -np.inf)
-    _widen(read_only(np.ascontiguousarray(rows)), bounds)
+    _widen(kernel_input(rows), bounds)
     return bounds
 
 

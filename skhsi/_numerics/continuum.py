@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from skhsi._numerics.arrays import Array, read_only
+from skhsi._numerics.arrays import Array, kernel_input
 from skhsi._numerics.compiled import inline, kernel
 
 MIN_THINNED = 8
@@ -17,7 +17,7 @@ def remove_continuum(spectra: Array, wavelengths: Array) -> Array:
     order = np.argsort(wavelengths, kind="stable")
     positions = wavelengths[order].astype(np.float64)
     result = np.empty(spectra.shape, spectra.dtype)
-    rows = read_only(np.ascontiguousarray(spectra))
+    rows = kernel_input(spectra)
     _divide_by_hulls(rows, positions, order.astype(np.uint64), result)
     return result
 

@@ -10,7 +10,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from skhsi._numerics.arrays import Array, read_only
+from skhsi._numerics.arrays import Array, kernel_input
 from skhsi._numerics.compiled import inline, kernel
 from skhsi._numerics.threads import run_blocks, serial_blas
 
@@ -45,7 +45,7 @@ def domain_transform(
     """
     n_rows, n_cols, n_bands = cube.shape
     layout = _Diagonals(mask, cube.dtype)
-    cube = _fixed(cube)
+    cube = kernel_input(cube)
     output = np.empty((n_rows, n_cols, len(scales), n_bands), cube.dtype)
     width = _group_width(n_bands, mask.size)
     bands = np.zeros((width, layout.size), cube.dtype)
@@ -54,7 +54,7 @@ def domain_transform(
     shared = None
     if guide is not None:
         planes = np.zeros((guide.shape[2], layout.size), cube.dtype)
-        layout.move(_gather, planes, _fixed(guide.astype(cube.dtype, copy=False)), 0)
+        layout.move(_gather, planes, kernel_input(guide, cube.dtype), 0)
         shared = layout.weights(planes, rates)
 
     def filter_band(block: slice) -> None:
@@ -75,10 +75,6 @@ def _group_width(n_bands: int, n_pixels: int) -> int:
     least_groups = 2 if n_pixels < LARGE_IMAGE else 7
     width = math.ceil(n_bands / max(least_groups, math.ceil(n_bands / BANDS_AT_ONCE)))
     return min(width + width % 2, n_bands)
-
-
-def _fixed(cube: Array) -> Array:
-    return read_only(np.ascontiguousarray(cube))
 
 
 class _Diagonals:

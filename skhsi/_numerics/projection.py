@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from skhsi._numerics.arrays import Array, read_only
+from skhsi._numerics.arrays import Array, kernel_input
 from skhsi._numerics.compiled import kernel
 
 # Past this many axes, BLAS repays the cost of packing its operands.
@@ -14,8 +14,8 @@ def project(rows: Array, axes: Array) -> Array:
     if not 0 < len(axes) <= MAX_KERNEL_AXES:
         return rows.astype(np.float64, copy=False) @ axes.T
     products = np.empty((len(rows), len(axes)))
-    axes = read_only(np.ascontiguousarray(axes, np.float64))
-    _project(read_only(np.ascontiguousarray(rows)), axes, products)
+    axes = kernel_input(axes, np.float64)
+    _project(kernel_input(rows), axes, products)
     return products
 
 
