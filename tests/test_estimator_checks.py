@@ -84,7 +84,11 @@ def adapted(cls):
     return subclass
 
 
+CHECKS = parametrize_with_checks([build(adapted(cls)) for cls in ESTIMATORS])
+
+
+# scikit-learn 1.6 hands over a generator, which pytest no longer wants.
+@pytest.mark.parametrize(CHECKS.args[0], list(CHECKS.args[1]), **CHECKS.kwargs)
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
-@parametrize_with_checks([build(adapted(cls)) for cls in ESTIMATORS])
 def test_scikit_learn_check(estimator, check):
     check(estimator)

@@ -38,7 +38,7 @@ class LabelMap(np.ndarray):
     def __array_wrap__(
         self, array: Any, context: Any = None, scalar: Any = None
     ) -> Any:
-        return array[()] if array.ndim == 0 else array
+        return array if array is self else np.asarray(array)[()]
 
     def __reduce__(self) -> tuple[Any, ...]:
         return LabelMap, (np.asarray(self), self.class_names, self.colors)

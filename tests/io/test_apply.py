@@ -204,7 +204,7 @@ def test_mistakes_are_found_before_the_work(path, pixels, out):
         apply(model, path, out, band_names=["a", "b"])
     assert sum(sizes) < 20
     with pytest.raises(NotFittedError):
-        apply(PCA(), path, out)
+        apply(StandardScaler(), path, out)
     with pytest.raises(ValueError, match="no method 'predict'"):
         apply(PCA().fit(pixels), path, out, method="predict")
     with pytest.raises(ValueError, match="not one number or vector"):
