@@ -10,6 +10,8 @@ from skhsi._numerics.projection import project as products
 
 # Variances below this fraction of the largest are rounding, not a direction.
 RANK_TOLERANCE = 1e-12
+# The relative error of a mean of many rows in float64.
+SUMMING_ERROR = 1e-12
 
 
 def project(rows: Array, mean: Array, axes: Array, offset: Array | float = 0) -> Array:
@@ -45,7 +47,8 @@ def _widen(rows: Array, bounds: Array) -> None:
 def rounding_variance(moments: Moments, dtype: DTypeLike) -> float:
     """Return a variance that rounding to ``dtype`` could give along any axis."""
     power = np.max(np.diag(moments.covariance) + moments.mean**2)
-    return float(power * (4 * float(np.finfo(float_type(dtype)).eps)) ** 2)
+    error = max(4 * float(np.finfo(float_type(dtype)).eps), SUMMING_ERROR)
+    return float(power * error**2)
 
 
 def ranked_axes(moments: Moments, dtype: DTypeLike) -> tuple[Array, Array]:

@@ -13,8 +13,10 @@ from skhsi.scene._scene import Scene
 MIN_BANDS = 8
 PROBE_SIZE = 1024
 MIN_REPEATS = 5
-# A marker, such as -9999 or 65535, lies this many times the usual range below or
-# above it, and fills at least this many bands of its pixel.
+# More common spectra than this are dark ground, coarsely quantised.
+MAX_FILL_SPECTRA = 3
+# A marker, such as -9999 or 65535, lies this many times the usual range, which takes
+# in zero, below or above it. It fills at least this many bands of its pixel.
 FAR_BELOW, FAR_ABOVE = 0.25, 2.0
 MIN_MARKED_BANDS = 3
 MIN_DISTINCT_VALUES = 100
@@ -53,18 +55,16 @@ def without_fill(rows: Rows, warn: bool = False) -> Array | slice:
     if kinds.all() or not kinds.any():
         return slice(None)
     if warn and (n_fill := np.count_nonzero(kinds == OTHER_FILL)):
-        warnings.warn(
-            f"{n_fill} pixels are flat, repeated exactly or far out of range, which "
-            "looks like fill, so the fit leaves them out. Declare them with "
-            "Scene(cube, nodata=...) or Scene(cube, mask=...).",
-            stacklevel=2,
-        )
+        _warn(n_fill, "are flat, repeated exactly or far out of range")
     return np.flatnonzero(kinds == MEASURED)
 
 
 def measured_mask(scene: Scene) -> Array:
-    """Return the valid pixels less the fill, judged on the image as it was measured."""
-    mask = scene.root.cached(_mask_without_fill)
+    """Return the valid pixels, less those in which the measured image holds a marker.
+
+    Other fill lies among the data, where it does little harm and may well be real.
+    """
+    mask = scene.root.cached(_unmarked_mask)
     return scene.mask if mask is None else mask
 
 
@@ -73,10 +73,22 @@ def measured_pixels(scene: Scene) -> Pixels:
     return Pixels(scene, np.flatnonzero(measured_mask(scene)))
 
 
-def _mask_without_fill(scene: Scene) -> Array | None:
+def _unmarked_mask(scene: Scene) -> Array | None:
     pixels = scene.pixels()
-    kept = pixels[without_fill(pixels, warn=True)]
-    return None if len(kept) == len(pixels) else kept.to_image(np.ones(len(kept), bool))
+    bounds = _usual_bounds(_probe(pixels))
+    marked = map_rows(lambda block: _marked_rows(block, *bounds), pixels)
+    if marked.all() or not marked.any():
+        return None
+    _warn(np.count_nonzero(marked), "repeat a value that is far out of range")
+    return pixels.to_image(~marked)
+
+
+def _warn(n_pixels: int | np.integer, sign: str) -> None:
+    warnings.warn(
+        f"{n_pixels} pixels {sign}, which looks like fill, so the fit leaves them out. "
+        "Declare them with Scene(cube, nodata=...) or Scene(cube, mask=...).",
+        stacklevel=3,
+    )
 
 
 def _probe(rows: Rows) -> Array:
@@ -97,7 +109,7 @@ def _repeated_spectra(probe: Array) -> list[Array]:
     single = probe[firsts[counts == 1]].astype(np.float64)
     # In a resampled image every spectrum recurs, so fill must stand out from that.
     is_common = counts >= int(MIN_REPEATS * counts.mean())
-    if not is_common.any() or len(single) < MIN_BANDS**2:
+    if not 0 < is_common.sum() <= MAX_FILL_SPECTRA or len(single) < MIN_BANDS**2:
         return []
     # Pure regions of a noise-free simulation recur too, but its rank is low.
     strengths = np.linalg.svd(single, compute_uv=False)
@@ -113,6 +125,7 @@ def _usual_bounds(probe: Array) -> tuple[float, float]:
     if len(values) < MIN_DISTINCT_VALUES:
         return -np.inf, np.inf
     low, high = values[[len(values) // 100, -1 - len(values) // 100]].tolist()
+    low, high = min(low, 0), max(high, 0)
     # What every pixel holds is a dead band, and no reason to drop any.
     return (
         min(low - FAR_BELOW * (high - low), probe.min(axis=1).max()),

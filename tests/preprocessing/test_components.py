@@ -101,3 +101,8 @@ def test_mnf_says_which_noise_it_can_measure(pixels):
         MNF(noise="spatial").fit(apart)
     with pytest.raises(ValueError, match=r"Scene\(cube\)"):
         MNF(noise="spatial").fit(np.array(pixels))
+
+
+def test_identical_rows_have_no_axis_to_whiten():
+    fusion = PCAFusion().fit(np.tile(np.linspace(0.2, 0.8, 20), (200, 1)))
+    assert not fusion.transform(np.zeros((1, 20))).any()

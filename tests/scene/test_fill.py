@@ -48,7 +48,7 @@ def test_label_free_steps_learn_as_if_it_were_masked(cls):
 
 
 @pytest.mark.filterwarnings("ignore:200 pixels")
-@pytest.mark.parametrize("fill", [0, -9999, 1e9])
+@pytest.mark.parametrize("fill", [-9999, 1e9])
 @pytest.mark.parametrize("cls", [AutoClassifier, SPCADTRFClassifier, EPFClassifier])
 def test_an_unlabelled_border_spoils_no_classifier(cls, fill):
     cube, labels = with_fill(FIELDS.scene.cube, fill), FIELDS.labels * ~BORDER
@@ -63,3 +63,21 @@ def test_an_unlabelled_border_spoils_no_classifier(cls, fill):
 def test_huge_values_are_masked(huge):
     cube = with_fill(FIELDS.scene.cube.astype("f4"), huge, 3)
     assert np.array_equal(Scene(cube).mask, ~BORDER)
+
+
+@pytest.mark.parametrize("background", [0, 0.3])
+def test_a_plain_background_is_learned_from(background):
+    cube = np.full((20, 20, 20), background, float)
+    cube[:, 10:] = np.random.default_rng(0).normal(0.6, 0.02, (20, 10, 20))
+    features = np.asarray(SPCA().fit_transform(Scene(cube).pixels()))
+    assert_allclose([features.min(), features.max()], [0, 1], atol=1e-9)
+
+
+@pytest.mark.parametrize("cls", [AutoClassifier, SPCADTRFClassifier])
+def test_a_black_border_costs_a_classifier_little(cls):
+    cube, labels = with_fill(FIELDS.scene.cube, 0), FIELDS.labels * ~BORDER
+    found, expected = (
+        cls().fit(X[::17], y[::17]).score(X, y)
+        for X, y in (Scene(cube, mask=m).labelled(labels) for m in (None, ~BORDER))
+    )
+    assert found > expected - 0.03
