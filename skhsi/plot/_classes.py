@@ -44,8 +44,9 @@ def plot_class_map(
     labels : array-like of shape (rows, cols)
         Numbers or text. 0, NaN and the empty string are left blank.
     class_names : mapping or sequence of str, optional
-        The name of each label, or of the map's sorted labels in turn. Maps drawn with
-        the same mapping get the same colours, even if one of them lacks a class.
+        The name of each label, or of the map's sorted labels in turn. A longer list
+        names the labels from 1. Maps drawn with the same names get the same colours,
+        even if one of them lacks a class.
     colours : mapping, optional
         A label's colour: any that matplotlib knows, or integer RGB from 0 to 255 as in
         a label file.
@@ -70,8 +71,10 @@ def plot_class_map(
     classes = present.tolist()
     if not isinstance(class_names, Mapping):
         listed = classes if class_names is None else class_names
-        names = checked_names(listed, len(classes), "class")
-        class_names = dict(zip(classes, names, strict=True))
+        numbers = list(range(1, len(listed) + 1))
+        named = numbers if set(classes) < set(numbers) else classes
+        names = checked_names(listed, len(named), "class")
+        class_names = dict(zip(named, names, strict=True))
     chosen = class_colours({*classes, *filter(None, class_names)}, colours)
     table = np.array([(0, 0, 0, 0), *(chosen[label] for label in classes)], np.float32)
     codes = np.zeros(image.shape, np.int32)

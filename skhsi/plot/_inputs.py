@@ -8,7 +8,9 @@ from sklearn.base import BaseEstimator
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
+from skhsi._numerics.arrays import Array
 from skhsi.library import SpectralLibrary
+from skhsi.metrics import match_endmembers
 from skhsi.scene import Pixels
 
 
@@ -44,3 +46,14 @@ def on_bands_of(
     if all(wavelengths is not None for wavelengths in known):
         references = references.resample(found)
     return as_library(references, found.wavelengths, names, "reference")
+
+
+def paired(found: SpectralLibrary, truth: SpectralLibrary) -> tuple[Array, ...]:
+    """Return each side's matched rows, and then their spectra on the shared bands."""
+    shared = np.isfinite(np.vstack([found.spectra, truth.spectra])).all(axis=0)
+    ours, theirs = found.spectra[:, shared], truth.spectra[:, shared]
+    if len(ours) <= len(theirs):
+        rows, partners = np.arange(len(ours)), match_endmembers(ours, theirs)
+    else:
+        rows, partners = match_endmembers(theirs, ours), np.arange(len(theirs))
+    return rows, partners, ours[rows], theirs[partners]

@@ -11,7 +11,7 @@ import numpy as np
 from skhsi._numerics.arrays import Array
 from skhsi._numerics.moments import Moments, principal_axes
 from skhsi.plot._canvas import one_axes, palette, side_legend
-from skhsi.plot._inputs import as_library, on_bands_of
+from skhsi.plot._inputs import as_library, on_bands_of, paired
 from skhsi.scene import Pixels
 
 if TYPE_CHECKING:
@@ -42,7 +42,8 @@ def plot_simplex(
     references : array-like of shape (n_references, n_bands) or SpectralLibrary
         The true endmembers, if known, which are drawn as crosses.
     names : sequence of str, optional
-        The endmembers' names.
+        The names of the references, which pass to the endmembers that match them, or
+        without any, of the endmembers.
     ax : matplotlib.axes.Axes, optional
         Where to draw. By default a new figure.
 
@@ -60,11 +61,16 @@ def plot_simplex(
     rows = X if isinstance(X, Pixels) else np.asarray(X)
     picks = np.linspace(0, len(rows) - 1, min(len(rows), MOST_POINTS)).astype(int)
     cloud = as_library(rows[picks], None, None, "pixel")
-    found = on_bands_of(cloud, as_library(endmembers, None, names, "endmember"))
+    own_names = names if references is None else None
+    found = on_bands_of(cloud, as_library(endmembers, None, own_names, "endmember"))
     shown = [cloud, found]
     if references is not None:
-        shown.append(on_bands_of(cloud, references))
+        shown.append(on_bands_of(cloud, references, names))
     shares, (points, vertices, *crosses) = _in_plane([each.spectra for each in shown])
+    entries = found.names.astype(object)
+    if references is not None and names is not None:
+        matched, partners, *_ = paired(found, shown[2])
+        entries[matched] = shown[2].names[partners]
 
     ax = one_axes(ax)
     alpha = float(np.clip(1500 / len(points), 0.1, 0.6))
@@ -80,7 +86,7 @@ def plot_simplex(
         ax.scatter(x, y, s=50, color="black", marker="x", linewidths=1, zorder=4)
         for x, y in map(np.transpose, crosses)
     ]
-    side_legend(ax, handles, [*found.names, "reference"][: len(handles)])
+    side_legend(ax, handles, [*entries, "reference"][: len(handles)])
     ax.set_xlabel(f"Principal axis 1 ({shares[0]:.0%} of variance)")
     ax.set_ylabel(f"Principal axis 2 ({shares[1]:.0%})")
     ax.spines[["top", "right"]].set_visible(False)

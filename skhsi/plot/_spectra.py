@@ -11,9 +11,9 @@ from scipy.ndimage import median_filter
 
 from skhsi._numerics.arrays import Array, row_norms
 from skhsi.library import SpectralLibrary
-from skhsi.metrics import match_endmembers, spectral_angle
+from skhsi.metrics import spectral_angle
 from skhsi.plot._canvas import matplotlib, one_axes, palette, side_legend
-from skhsi.plot._inputs import as_library, on_bands_of
+from skhsi.plot._inputs import as_library, on_bands_of, paired
 from skhsi.scene import Pixels
 
 if TYPE_CHECKING:
@@ -117,13 +117,7 @@ def plot_endmembers(
         return plot_spectra(found, ax=ax)
     found = as_library(endmembers, wavelengths, None, "endmember")
     truth = on_bands_of(found, references, names)
-    shared = np.isfinite(np.vstack([found.spectra, truth.spectra])).all(axis=0)
-    ours, theirs = found.spectra[:, shared], truth.spectra[:, shared]
-    if len(ours) <= len(theirs):
-        rows, partners = np.arange(len(ours)), match_endmembers(ours, theirs)
-    else:
-        rows, partners = match_endmembers(theirs, ours), np.arange(len(theirs))
-    ours, theirs = ours[rows], theirs[partners]
+    rows, partners, ours, theirs = paired(found, truth)
     matched = truth.spectra[partners]
     if rescale:
         matched = matched * (row_norms(ours) / row_norms(theirs))[:, None]

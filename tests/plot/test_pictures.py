@@ -213,3 +213,15 @@ def test_maps_may_be_scenes_which_bring_their_names(ax, data):
     plot.plot_residual(maps.select_bands([2]), ax=ax)
     for drawn in last, ax:
         np.testing.assert_array_equal(picture(drawn).filled(np.nan), maps.cube[..., 2])
+
+
+def test_references_lend_their_names_to_the_simplex():
+    vertices = np.eye(3) + 0.1
+    X = np.random.default_rng(0).dirichlet(np.ones(3), 50) @ vertices
+    ax = plot.plot_simplex(X, vertices[[2, 0, 1]], vertices, names=["a", "b", "c"])
+    assert [t.get_text() for t in ax.get_legend().get_texts()][:3] == ["c", "a", "b"]
+
+
+def test_a_list_of_names_serves_a_map_that_lacks_a_class():
+    ax = plot.plot_class_map([[1, 3]], ["corn", "oats", "rye"])
+    assert [t.get_text() for t in ax.get_legend().get_texts()] == ["corn", "rye"]
