@@ -19,6 +19,7 @@ from skhsi.scene._validation import check_count
 MAX_ROWS = 2**20
 # Blind unmixing past this is hopeless, and its cost grows with the cube of the count.
 MAX_ENDMEMBERS = 100
+MAX_LIKELY_COUNT = 30
 
 
 @dataclass
@@ -82,12 +83,10 @@ class Sample:
         return min(*self.rows.shape, MAX_ENDMEMBERS)
 
     def count(self, n_endmembers: int | None) -> int:
-        """Validate a number of endmembers, or estimate it with HySime."""
+        """Validate a number of endmembers, or estimate it."""
         n_rows, n_bands = self.rows.shape
         if n_endmembers is None:
-            # HySime would take uncorrelated components for pure noise.
-            estimate = material_count if self.moments.is_centred else hysime_count
-            return int(np.clip(estimate(self.moments), 1, self.most))
+            return int(np.clip(self._estimated_count(), 1, self.most))
         if check_count(n_endmembers, "n_endmembers") > self.most:
             raise ValueError(
                 f"n_endmembers={n_endmembers} is too many: it can exceed neither the "
@@ -95,6 +94,17 @@ class Sample:
                 f"{MAX_ENDMEMBERS}."
             )
         return int(n_endmembers)
+
+    def _estimated_count(self) -> int:
+        """Use HySime, unless the bands give it no measure of their noise.
+
+        It takes uncorrelated components for pure noise, and the noise of bands that
+        were interpolated from fewer for signal.
+        """
+        count = hysime_count(self.moments)
+        is_noise = count > max(MAX_LIKELY_COUNT, self.rows.shape[1] // 4)
+        has_failed = is_noise or self.moments.is_centred
+        return material_count(self.moments) if has_failed else count
 
 
 def subsample(n_rows: int, max_rows: int, rng: np.random.RandomState) -> Array:

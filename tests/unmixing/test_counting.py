@@ -3,7 +3,7 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy.stats import norm
 
-from skhsi.datasets import make_mixed_scene
+from skhsi.datasets import fetch_samson, make_mixed_scene
 from skhsi.unmixing import MVCNMF, VCA, HySime, VirtualDimensionality
 
 
@@ -38,3 +38,9 @@ def test_virtual_dimensionality_is_the_literal_test(whiten):
 def test_unmixers_estimate_a_missing_count(cls):
     pixels = make_mixed_scene(4, shape=(50, 50), snr=40, random_state=0).scene.pixels()
     assert len(cls(random_state=0).fit(pixels).endmembers_) == 4
+
+
+def test_an_unmixer_passes_over_a_count_that_took_noise_for_signal(data_home):
+    pixels = fetch_samson(data_home=data_home, download=False).scene.pixels()
+    assert HySime().fit(pixels).n_endmembers_ > 50
+    assert VCA(random_state=0).fit(pixels).n_endmembers_ == 3
