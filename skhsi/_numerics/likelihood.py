@@ -3,7 +3,7 @@
 import math
 
 import numpy as np
-from scipy.special import logsumexp, softmax
+from scipy.special import gammaln, logsumexp, softmax, xlogy
 
 from skhsi._numerics.arrays import Array
 from skhsi._numerics.compiled import inline, kernel
@@ -65,14 +65,13 @@ class BlurredSimplex:
         inside = project(spectra, self.axes) - self.axes @ self.centre
         barycentric = inside @ self.to_barycentric + 1 / size
         densities = np.empty((len(FACE_WEIGHTS), len(spectra)))
+        # The total volume of the faces on which k abundances are zero.
+        k = np.arange(self.rank + 1)
+        log_counts = gammaln(size + 1) - gammaln(k + 1) - gammaln(size - k + 1)
+        log_faces = log_counts - gammaln(self.rank - k + 1)
         for density, weight in zip(densities, FACE_WEIGHTS / size, strict=True):
             _log_masses(barycentric, self.blur, weight, density)
-            density -= math.log(
-                sum(
-                    math.comb(size, k) * weight**k / math.factorial(self.rank - k)
-                    for k in range(self.rank + 1)
-                )
-            )
+            density -= logsumexp(log_faces + xlogy(k, weight))
         return densities.T + self.constant
 
 

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from difflib import get_close_matches
 from fnmatch import fnmatchcase
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -91,16 +93,17 @@ class SpectralLibrary:
             labels = read_only(np.array([f"spectrum {i + 1}" for i in range(shape[0])]))
         self.names = labels
 
-    def select(self, *patterns: str) -> SpectralLibrary:
+    def select(self, *patterns: str | Iterable[str]) -> SpectralLibrary:
         """Return the spectra with given names or classes, in the patterns' order.
 
         Parameters
         ----------
-        *patterns : str
+        *patterns : str, or lists of them
             Each is a whole name or class, or else a shell pattern such as
             ``"alunite*"``, in any letter case. One that matches nothing is an error.
         """
-        chosen = [index for pattern in patterns for index in self._find(pattern)]
+        groups = ([each] if isinstance(each, str) else each for each in patterns)
+        chosen = [index for pattern in chain(*groups) for index in self._find(pattern)]
         return self[list(dict.fromkeys(chosen))]
 
     def scaled(self, factor: float) -> SpectralLibrary:

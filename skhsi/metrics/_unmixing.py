@@ -34,6 +34,12 @@ def spectral_angle(first: ArrayLike, second: ArrayLike) -> Any:
             f"Spectra of shapes {first.shape} and {second.shape} differ in their "
             "bands, which are the last axis. Does one need a transpose?"
         )
+    pairs = zip(first.shape[::-1], second.shape[::-1], strict=False)
+    if any(a != b and 1 not in (a, b) for a, b in pairs):
+        raise ValueError(
+            f"Spectra of shapes {first.shape} and {second.shape} cannot be paired one "
+            "to one. For all pairs, pass first[:, None]."
+        )
     return angle_between(first, second)
 
 

@@ -41,6 +41,8 @@ class ContinuumRemoval(OneToOneFeatureMixin, PixelwisePreprocessor):
     array([[1. , 0.5, 1. ]])
     """
 
+    wavelengths_: Array | None
+
     def __init__(self, wavelengths: Any = None) -> None:
         self.wavelengths = wavelengths
 
@@ -48,8 +50,7 @@ class ContinuumRemoval(OneToOneFeatureMixin, PixelwisePreprocessor):
         """Note where the bands lie. Nothing is learned from the values."""
         rows = check_spectra(self, X, reset=True)
         scene = rows.scene if isinstance(rows, Pixels) else None
-        # A library passed as X brings its wavelengths along too.
-        own = getattr(scene or X, "wavelengths", None)
+        own = self.wavelengths_
         if self.wavelengths is not None and np.ndim(self.wavelengths) != 1:
             raise ValueError("wavelengths must hold one number for each band.")
         given = Bands.checked(rows.shape[1], self.wavelengths).wavelengths

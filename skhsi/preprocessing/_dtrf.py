@@ -25,7 +25,7 @@ class DTRF(ClassNamePrefixFeaturesOutMixin, Preprocessor):
     three runs ``F[n] += exp(-√2 d / σi) (F[n-1] - F[n])`` and its mirror along rows
     and then columns, with ``σi = σs √3 2^(3-i) / √63`` (Gastal and Oliveira, 2011).
     Masked pixels stop the filter. The output has every band at the first scale,
-    then every band at the second, and so on.
+    then every band at the second, and so on. With one scale it keeps the wavelengths.
 
     This is the second step of Yu and Huang's SPCA-DTRF. It needs ``Pixels``, and
     reads their neighbours, labelled or not.
@@ -85,9 +85,8 @@ class DTRF(ClassNamePrefixFeaturesOutMixin, Preprocessor):
         scales = [(reach, step * self.data_range_) for reach, step in self.scales_]
         smooth = partial(domain_transform, scales=scales)
         reach = filter_reach(self.scales_)
-        return pixels.on(
-            pixels.scene.map_image(smooth, self._n_features_out, reach=reach)
-        )
+        n_features = self._n_features_out if len(scales) > 1 else None
+        return pixels.on(pixels.scene.map_image(smooth, n_features, reach=reach))
 
 
 def _nominal_range(scene: Scene) -> float:

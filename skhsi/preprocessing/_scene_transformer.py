@@ -16,7 +16,7 @@ from sklearn.utils.random import sample_without_replacement
 
 from skhsi._numerics.arrays import Array, Seed
 from skhsi.preprocessing._label_free import LabelFreePreprocessor
-from skhsi.scene import Scene
+from skhsi.scene import Pixels, Scene
 from skhsi.scene._fill import measured_pixels
 from skhsi.scene._rows import Rows
 from skhsi.scene._validation import check_count, check_spectra
@@ -32,6 +32,7 @@ class SceneTransformer(LabelFreePreprocessor):
     A spatial step can then follow it. A label-free transformer, such as
     ``FastICA`` or ``KernelPCA``, learns from the whole scene. One that needs ``y``,
     such as ``LinearDiscriminantAnalysis``, learns from the labelled rows alone.
+    The wavelengths are kept if it gives as many outputs as bands, under no new names.
 
     Parameters
     ----------
@@ -106,6 +107,11 @@ class SceneTransformer(LabelFreePreprocessor):
         self._n_features_out = self._pixel_function()(np.asarray(rows[:1])).shape[1]
         return self
 
+    def _transform_pixels(self, pixels: Pixels) -> Pixels:
+        if _keeps_bands(self.estimator_, self.n_features_in_, self._n_features_out):
+            return pixels.map(self._pixel_function())
+        return super()._transform_pixels(pixels)
+
     @property
     def _estimator(self) -> Any:
         return PCA() if self.estimator is None else self.estimator
@@ -138,6 +144,17 @@ def _can_pickle(estimator: Any) -> bool:
     except (pickle.PicklingError, AttributeError):
         return False
     return True
+
+
+def _keeps_bands(estimator: Any, n_bands: int, n_features: int) -> bool:
+    """Whether there is an output for each band, under no new name such as "pca0"."""
+    if n_features != n_bands:
+        return False
+    try:
+        names = estimator.get_feature_names_out()
+    except AttributeError:  # A FunctionTransformer, alone or in a pipeline.
+        return True
+    return list(names) == [f"x{band}" for band in range(n_bands)]
 
 
 def _needs_labels(estimator: Any) -> bool:

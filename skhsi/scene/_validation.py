@@ -13,6 +13,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from skhsi._numerics.arrays import Array, float_type
 from skhsi.scene._bands import same_wavelengths
+from skhsi.scene._known_spectra import Library
 from skhsi.scene._pixels import Pixels
 from skhsi.scene._rows import Rows, reduce_rows
 from skhsi.scene._scene import Scene
@@ -33,6 +34,9 @@ def check_spectra(estimator: BaseEstimator, X: Any, *, reset: bool) -> Rows:
         validate_data(estimator, X, reset=reset, skip_check_array=True)
         _check_wavelengths(estimator, X.scene.wavelengths, reset)
         return X
+    wavelengths = None
+    if isinstance(X, Library):
+        X, wavelengths = X.spectra, X.wavelengths
     dtype = getattr(X, "dtype", None)
     dtypes = float_type(dtype) if isinstance(dtype, np.dtype) else ["f8", "f4"]
     array = validate_data(
@@ -43,7 +47,7 @@ def check_spectra(estimator: BaseEstimator, X: Any, *, reset: bool) -> Rows:
             "Input X contains NaN, infinity or masked values. Scene(cube).pixels() "
             "leaves such pixels out, and to_image puts results back in place."
         )
-    _check_wavelengths(estimator, None, reset)
+    _check_wavelengths(estimator, wavelengths, reset)
     return array
 
 

@@ -53,6 +53,17 @@ class KnownUnmixer(Unmixer):
         wavelengths = rows.scene.wavelengths if isinstance(rows, Pixels) else None
         if wavelengths is not None and library.wavelengths is not None:
             return library.resample(rows)
+        has_lost_bands = (
+            isinstance(rows, Pixels)
+            and wavelengths is None
+            and rows.scene.root.wavelengths is not None
+        )
+        if has_lost_bands and library.wavelengths is not None:
+            raise ValueError(
+                "An earlier step turned the bands into features with no wavelengths, "
+                "which a library cannot be paired with. Drop that step, or pass the "
+                "library's spectra, as an array, through it too."
+            )
         check_pairing(library, rows.shape[1], wavelengths)
         if wavelengths is None:  # A later scene must then be on the library's bands.
             self.wavelengths_ = library.wavelengths

@@ -10,6 +10,9 @@ from skhsi._numerics.arrays import Array
 from skhsi.scene._validation import check_option
 from skhsi.unmixing._known import KnownUnmixer
 
+# The set-up grows with the cube of the count.
+MAX_ENDMEMBERS = 2000
+
 
 class LinearUnmixer(KnownUnmixer):
     """Abundances of known endmembers, by exact constrained least squares.
@@ -60,5 +63,10 @@ class LinearUnmixer(KnownUnmixer):
     def fit(self, X: Any, y: Any = None) -> Self:
         """Check the endmembers against ``X``, and unmix it."""
         rows, self.endmembers_ = self._pair(X, self.endmembers)
+        if len(self.endmembers_) > MAX_ENDMEMBERS:
+            raise ValueError(
+                f"LinearUnmixer takes at most {MAX_ENDMEMBERS:,} endmembers; got "
+                f"{len(self.endmembers_):,}. SparseUnmixer suits a large library."
+            )
         self.abundances_ = self._unmix(rows)
         return self
