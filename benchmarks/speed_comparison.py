@@ -41,19 +41,19 @@ def against_peers() -> None:
     X, y = data.scene.labelled(data.labels)
     train, test = next(PerClassShuffleSplit(random_state=0).split(X, y))
 
-    def classify(model: Any, step: int = 1) -> None:
+    def classify(model: Any) -> None:
         pixels = Scene(cube).labelled(data.labels)[0]  # A new scene has no cache.
-        clone(model).fit(pixels[train], y[train]).predict(pixels[test[::step]])
+        clone(model).fit(pixels[train], y[train]).predict(pixels[test])
 
     # The peers only find the codes, and have no class residuals to work out.
     atoms, targets = (normalize(np.asarray(X[rows])) for rows in (train, test))
     n_atoms = OMPClassifier().n_atoms
     compare(
-        "OMPClassifier(order_recursive=False), a twentieth of the test pixels",
-        partial(classify, OMPClassifier(order_recursive=False), 20),
+        "OMPClassifier(order_recursive=False)",
+        partial(classify, OMPClassifier(order_recursive=False)),
         "orthogonal_mp_gram",
         lambda: orthogonal_mp_gram(
-            atoms @ atoms.T, atoms @ targets[::20].T, n_nonzero_coefs=n_atoms
+            atoms @ atoms.T, atoms @ targets.T, n_nonzero_coefs=n_atoms
         ),
         target=5,
         repeats=1,
