@@ -4,6 +4,7 @@ import numpy as np
 
 from skhsi._numerics.arrays import Array
 from skhsi._numerics.compiled import inline, kernel
+from skhsi._numerics.threads import serial_blas
 
 # Beyond this many atoms the Gram matrix is too large, and rows are made on demand.
 MAX_GRAM_ATOMS = 4096
@@ -31,7 +32,8 @@ class Pursuit:
         self.n_steps = n_steps
         self.recursive = recursive
         repays = len(atoms) <= min(2 * n_windows * (n_steps - 1), MAX_GRAM_ATOMS)
-        self.gram = atoms @ atoms.T if repays else np.empty((0, 0))
+        with serial_blas():
+            self.gram = atoms @ atoms.T if repays else np.empty((0, 0))
 
     def class_residuals(self, spectra: Array, windows: Array) -> Array:
         """Code each window, and return the share of its norm that each class leaves.

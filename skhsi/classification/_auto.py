@@ -7,6 +7,7 @@ from sklearn.utils import check_random_state
 
 from skhsi._numerics.arrays import Array, Seed
 from skhsi._numerics.kernel_mixture import fit_kernel_mixture
+from skhsi._numerics.threads import serial_blas
 from skhsi.classification._auto_features import learn_features
 from skhsi.scene import Pixels
 from skhsi.scene._rows import map_rows
@@ -60,6 +61,7 @@ class AutoClassifier(ClassifierMixin, BaseEstimator):
     def __init__(self, *, random_state: Seed = 0) -> None:
         self.random_state = random_state
 
+    @serial_blas()
     def fit(self, X: Any, y: Any) -> Self:
         """Learn the views from the scene, and their weights from the labels."""
         random = check_random_state(self.random_state)

@@ -15,7 +15,7 @@ from skhsi._numerics.components import (
     unexplained_covariance,
 )
 from skhsi._numerics.moments import Moments
-from skhsi._numerics.threads import run_blocks
+from skhsi._numerics.threads import run_blocks, serial_blas
 from skhsi.preprocessing._label_free import LabelFreePreprocessor
 from skhsi.scene import Pixels
 from skhsi.scene._fill import measured_mask
@@ -84,6 +84,7 @@ class MNF(LabelFreePreprocessor):
         self.noise = noise
         self.fit_on = fit_on
 
+    @serial_blas()
     def fit(self, X: Any, y: Any = None) -> Self:
         """Measure the noise and find the axes. ``y`` is ignored."""
         if self.n_components is not None:

@@ -8,6 +8,7 @@ import numpy as np
 
 from skhsi._numerics.arrays import Array
 from skhsi._numerics.components import project, ranked_axes, whitened
+from skhsi._numerics.threads import serial_blas
 from skhsi.preprocessing._label_free import LabelFreePreprocessor
 from skhsi.scene._rows import Rows, row_moments
 from skhsi.scene._validation import check_count, check_number, check_spectra
@@ -62,6 +63,7 @@ class PCAFusion(LabelFreePreprocessor):
         self.whiten = whiten
         self.fit_on = fit_on
 
+    @serial_blas()
     def fit(self, X: Any, y: Any = None) -> Self:
         """Find the principal axes. ``y`` is ignored."""
         if self.n_components is not None:

@@ -15,6 +15,7 @@ from skhsi._numerics.band_groups import (
 )
 from skhsi._numerics.components import extremes, rounding_variance
 from skhsi._numerics.moments import Moments
+from skhsi._numerics.threads import serial_blas
 from skhsi.preprocessing._label_free import LabelFreePreprocessor
 from skhsi.scene._rows import Rows, reduce_rows
 from skhsi.scene._validation import check_count, check_spectra
@@ -60,6 +61,7 @@ class SPCA(LabelFreePreprocessor):
         self.group_size = group_size
         self.fit_on = fit_on
 
+    @serial_blas()
     def fit(self, X: Any, y: Any = None) -> Self:
         """Find each group's axis and range. ``y`` is ignored."""
         group_size = check_count(self.group_size, "group_size")

@@ -8,6 +8,7 @@ from sklearn.utils import check_scalar
 
 from skhsi._numerics.counting import hfc_count, hysime_count, noise_variances
 from skhsi._numerics.moments import Moments
+from skhsi._numerics.threads import serial_blas
 from skhsi.scene._fill import without_fill
 from skhsi.scene._rows import row_moments
 from skhsi.scene._validation import check_number, check_spectra
@@ -40,6 +41,7 @@ class HySime(BaseEstimator):
     5
     """
 
+    @serial_blas()
     def fit(self, X: Any, y: Any = None) -> Self:
         """Count the endmembers in ``X``, of shape ``(n_pixels, n_bands)``."""
         moments = _measured_moments(self, X)
@@ -80,6 +82,7 @@ class VirtualDimensionality(BaseEstimator):
         self.false_alarm_rate = false_alarm_rate
         self.whiten = whiten
 
+    @serial_blas()
     def fit(self, X: Any, y: Any = None) -> Self:
         """Count the endmembers in ``X``, of shape ``(n_pixels, n_bands)``."""
         rate = check_number(self.false_alarm_rate, "false_alarm_rate", 0, 1, "neither")
