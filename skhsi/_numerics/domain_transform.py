@@ -72,7 +72,7 @@ def domain_transform(
 
 def _group_width(n_bands: int, n_pixels: int) -> int:
     """Split the bands, to bound the memory, into groups that two threads can share."""
-    least_groups = 2 if n_pixels < LARGE_IMAGE else 7
+    least_groups = 2 if n_pixels < LARGE_IMAGE else 4
     width = math.ceil(n_bands / max(least_groups, math.ceil(n_bands / BANDS_AT_ONCE)))
     return min(width + width % 2, n_bands)
 
