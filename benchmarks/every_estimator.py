@@ -16,9 +16,9 @@ SMALL, TENTH, LARGE = (95, 95, 156), (316, 316, 200), (1000, 1000, 200)
 
 
 def least_time(job: Callable[[], object], budget: float = 2.0) -> float:
-    """Return the best of up to five runs, as many as fit in a few seconds."""
+    """Return the best of two to five runs, as many as fit in a few seconds."""
     times: list[float] = []
-    while len(times) < 5 and sum(times) < budget:
+    while len(times) < 2 or (len(times) < 5 and sum(times) < budget):
         start = time.perf_counter()
         job()
         times.append(time.perf_counter() - start)
