@@ -28,6 +28,8 @@ class KnownUnmixer(Unmixer):
     """Base of the unmixers that are given an array or a library as ``endmembers``."""
 
     endmembers: Any
+    n_features_in_: int
+    wavelengths_: Array | None
 
     def _pair(self, X: Any, endmembers: Any) -> tuple[Rows, Array]:
         """Validate ``X``, and return its rows and the endmembers on its bands.
@@ -38,7 +40,7 @@ class KnownUnmixer(Unmixer):
         rows = check_spectra(self, X, reset=True)
         self.endmember_names_ = None
         if isinstance(endmembers, Library):
-            library = self._on_bands(endmembers, rows)
+            library = self._on_bands(endmembers, X)
             self.used_bands_ = complete_bands(library.spectra, library.names)
             self.endmember_names_ = distinct_names(library.names)
             spectra = np.where(self.used_bands_, library.spectra.astype(float), np.nan)
@@ -49,14 +51,14 @@ class KnownUnmixer(Unmixer):
         self._check_units(rows, may_be_dark=False)
         return rows, spectra
 
-    def _on_bands(self, library: Library, rows: Rows) -> Library:
-        wavelengths = rows.scene.wavelengths if isinstance(rows, Pixels) else None
+    def _on_bands(self, library: Library, X: Any) -> Library:
+        wavelengths = self.wavelengths_
         if wavelengths is not None and library.wavelengths is not None:
-            return library.resample(rows)
+            return library.resample(X)
         has_lost_bands = (
-            isinstance(rows, Pixels)
+            isinstance(X, Pixels)
             and wavelengths is None
-            and rows.scene.root.wavelengths is not None
+            and X.scene.root.wavelengths is not None
         )
         if has_lost_bands and library.wavelengths is not None:
             raise ValueError(
@@ -64,7 +66,7 @@ class KnownUnmixer(Unmixer):
                 "which a library cannot be paired with. Drop that step, or pass the "
                 "library's spectra, as an array, through it too."
             )
-        check_pairing(library, rows.shape[1], wavelengths)
+        check_pairing(library, self.n_features_in_, wavelengths)
         if wavelengths is None:  # A later scene must then be on the library's bands.
             self.wavelengths_ = library.wavelengths
         return library

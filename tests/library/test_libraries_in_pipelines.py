@@ -45,6 +45,11 @@ def test_a_library_serves_as_rows():
         model.predict(DESCENDING)
 
 
+def test_a_library_of_rows_is_paired_by_wavelength():
+    found = LinearUnmixer(LIBRARY).fit_transform(DESCENDING)
+    assert_allclose(found, np.eye(3), atol=1e-9)
+
+
 def test_large_libraries_are_scored_or_refused():
     spectra = np.random.default_rng(0).random((2001, 200))
     model = LinearUnmixer(spectra[:180]).fit(spectra[-5:])
