@@ -101,10 +101,11 @@ class Sample:
         It takes uncorrelated components for pure noise, and the noise of bands that
         were interpolated from fewer for signal.
         """
-        count = hysime_count(self.moments)
-        is_noise = count > max(MAX_LIKELY_COUNT, self.rows.shape[1] // 4)
-        has_failed = is_noise or self.moments.is_centred
-        return material_count(self.moments) if has_failed else count
+        if not self.moments.is_centred:
+            count = hysime_count(self.moments)
+            if count <= max(MAX_LIKELY_COUNT, self.rows.shape[1] // 4):
+                return count
+        return material_count(self.moments)
 
 
 def subsample(n_rows: int, max_rows: int, rng: np.random.RandomState) -> Array:
