@@ -13,7 +13,7 @@ from scipy.special import log_softmax, softmax
 from sklearn.utils import gen_batches
 
 from skhsi._numerics.arrays import Array
-from skhsi._numerics.threads import run_blocks, serial_blas
+from skhsi._numerics.threads import run_blocks
 
 GAMMA = 0.4
 N_WEIGHT_STEPS = 15
@@ -58,8 +58,7 @@ def fit_kernel_mixture(
     targets = np.eye(n_classes)[codes] - 1 / n_classes
     order = _balanced_order(codes, random)
     few, centres = np.sort(order[:MAX_WEIGHT_ROWS]), np.sort(order[:MAX_CENTRES])
-    with serial_blas():  # NumPy's and SciPy's BLAS take turns, and each would spin.
-        weights, noise = _learn_weights(rows[few], targets[few], views)
+    weights, noise = _learn_weights(rows[few], targets[few], views)
 
     gram = _mixed_kernel(rows[centres], rows[centres], views, weights)
     inverse = _inverse(gram + noise * np.eye(len(gram)))

@@ -61,7 +61,7 @@ class AutoClassifier(ClassifierMixin, BaseEstimator):
     def __init__(self, *, random_state: Seed = 0) -> None:
         self.random_state = random_state
 
-    @serial_blas()
+    @serial_blas()  # NumPy's and SciPy's BLAS take turns, and each would spin.
     def fit(self, X: Any, y: Any) -> Self:
         """Learn the views from the scene, and their weights from the labels."""
         random = check_random_state(self.random_state)
