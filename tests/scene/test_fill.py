@@ -1,5 +1,7 @@
 """Fill that nobody declared stays out of every fit."""
 
+from itertools import product
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -48,8 +50,13 @@ def test_label_free_steps_learn_as_if_it_were_masked(cls):
 
 
 @pytest.mark.filterwarnings("ignore:200 pixels")
-@pytest.mark.parametrize("fill", [-9999, 1e9])
-@pytest.mark.parametrize("cls", [AutoClassifier, SPCADTRFClassifier, EPFClassifier])
+@pytest.mark.parametrize(
+    ("cls", "fill"),
+    [
+        *product([AutoClassifier, EPFClassifier], [0, -9999, 1e9]),
+        *product([SPCADTRFClassifier], [-9999, 1e9]),
+    ],
+)
 def test_an_unlabelled_border_spoils_no_classifier(cls, fill):
     cube, labels = with_fill(FIELDS.scene.cube, fill), FIELDS.labels * ~BORDER
     found, expected = (
