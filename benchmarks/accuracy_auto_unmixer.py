@@ -11,16 +11,16 @@ from scipy.ndimage import gaussian_filter
 from sklearn.utils import Bunch
 
 from skhsi import Scene, datasets
-from skhsi._numerics import (
+from skhsi.metrics import abundance_rmse, endmember_sad, match_endmembers
+from skhsi.unmixing import NFINDR, AutoUnmixer, HySime
+from skhsi.unmixing import _signal_space as signal_space
+from skhsi.unmixing._auto import (
     adjacency,
     extrapolation,
     outliers,
     pure_pixels,
     pure_search,
-    signal_space,
 )
-from skhsi.metrics import abundance_rmse, endmember_sad, match_endmembers
-from skhsi.unmixing import NFINDR, AutoUnmixer, HySime
 
 SEEDS = range(5)
 REAL_CONSTANTS = {

@@ -17,13 +17,12 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
 from skhsi import Scene
-from skhsi._numerics import kernel_mixture, multiscale
 from skhsi.classification import (
     AutoClassifier,
     NearestPixelClassifier,
     SPCADTRFClassifier,
-    _auto_features,
 )
+from skhsi.classification._auto import features, kernel_mixture, multiscale
 from skhsi.datasets import (
     add_noise,
     fetch_indian_pines,
@@ -150,19 +149,19 @@ def altered():
 
 
 def scaled(spatial, step):
-    return tuple((s * spatial, r * step) for s, r in _auto_features.SCALES)
+    return tuple((s * spatial, r * step) for s, r in features.SCALES)
 
 
 CONSTANTS = {
-    "None": (_auto_features, "POWER", {"": _auto_features.POWER}),
-    "Each σs": (_auto_features, "SCALES", {"× ½": scaled(0.5, 1), "× 2": scaled(2, 1)}),
-    "Each σr": (_auto_features, "SCALES", {"× ½": scaled(1, 0.5), "× 2": scaled(1, 2)}),
-    "Most components, 40": (_auto_features, "MAX_COMPONENTS", [20, 70]),
-    "Guide components, 10": (_auto_features, "N_GUIDES", [5, 20]),
+    "None": (features, "POWER", {"": features.POWER}),
+    "Each σs": (features, "SCALES", {"× ½": scaled(0.5, 1), "× 2": scaled(2, 1)}),
+    "Each σr": (features, "SCALES", {"× ½": scaled(1, 0.5), "× 2": scaled(1, 2)}),
+    "Most components, 40": (features, "MAX_COMPONENTS", [20, 70]),
+    "Guide components, 10": (features, "N_GUIDES", [5, 20]),
     "Guide cleanings, 3": (multiscale, "N_CLEANINGS", [0, 6]),
-    "Whitening power, 0.6": (_auto_features, "POWER", [0.3, 1]),
+    "Whitening power, 0.6": (features, "POWER", [0.3, 1]),
     "γ, 0.4": (kernel_mixture, "GAMMA", [0.2, 0.8]),
-    "Power of a point's length, 0.5": (_auto_features, "LENGTH_POWER", [0, 1]),
+    "Power of a point's length, 0.5": (features, "LENGTH_POWER", [0, 1]),
     "Weight steps, 15": (kernel_mixture, "N_WEIGHT_STEPS", [0, 30]),
     "Prior labels, 20": (kernel_mixture, "PRIOR_LABELS", [0, 40]),
     "Spectrum's least share, 0.1": (kernel_mixture, "FIRST_SHARE", [0, 0.3]),

@@ -103,7 +103,8 @@ def test_an_install_folder_that_cannot_hold_the_cache(home_is_writable, tmp_path
         ignore=shutil.ignore_patterns("__pycache__"),
     )
     # Permissions do not stop root, but a file in the place of a folder does.
-    (package / "_numerics" / "__pycache__").touch()
+    for folder in [path.parent for path in package.rglob("__init__.py")]:
+        (folder / "__pycache__").touch()
     home = tmp_path / "home"
     home.mkdir() if home_is_writable else home.touch()
     program = (

@@ -6,12 +6,14 @@ from pathlib import Path
 import skhsi
 
 LAYERS = [
-    ["_numerics"],
+    ["utils"],
     ["scene"],
+    ["library"],
+    ["base"],
     ["preprocessing"],
     ["unmixing"],
     ["classification"],
-    ["metrics", "model_selection", "library"],
+    ["metrics", "model_selection"],
     ["datasets", "io", "plot"],
     ["cli"],
 ]

@@ -5,7 +5,7 @@ from typing import Any
 
 from sklearn.base import BaseEstimator, ClassifierMixin
 
-from skhsi._numerics.arrays import Array
+from skhsi.utils.arrays import Array
 
 Summary = Callable[[Array], Array]
 

@@ -7,9 +7,9 @@ from scipy.spatial import KDTree
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
 
-from skhsi._numerics.arrays import Array
-from skhsi._numerics.threads import run_blocks
-from skhsi.scene._validation import check_labels, check_pixels
+from skhsi.base import check_labels, check_pixels
+from skhsi.utils.arrays import Array
+from skhsi.utils.threads import run_blocks
 
 QUERIES_PER_BLOCK = 4096
 

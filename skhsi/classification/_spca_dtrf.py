@@ -7,12 +7,12 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.pipeline import make_pipeline
 from sklearn.utils import Tags, get_tags
 
-from skhsi._numerics.arrays import Array
-from skhsi._numerics.domain_transform import Scale
-from skhsi.classification._btc import BTC
+from skhsi.base import check_count, check_labels, check_pixels
+from skhsi.classification._representation.btc import BTC
 from skhsi.preprocessing import DTRF, SPCA, PCAFusion
 from skhsi.preprocessing._dtrf import DEFAULT_SCALES
-from skhsi.scene._validation import check_count, check_labels, check_pixels
+from skhsi.utils.arrays import Array
+from skhsi.utils.domain_transform import Scale
 
 MIN_COMPONENTS = 5
 LABELS_TO_WHITEN_A_FEATURE = 4

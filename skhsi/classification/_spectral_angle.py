@@ -8,18 +8,19 @@ import numpy as np
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from skhsi._numerics.arrays import Array
-from skhsi._numerics.class_angles import ClassAngles
-from skhsi.classification._base import ScoringClassifier, Summary
-from skhsi.scene import Pixels
-from skhsi.scene._known_spectra import Library, complete_bands
-from skhsi.scene._rows import Rows, map_rows
-from skhsi.scene._validation import (
+from skhsi.base import (
+    Rows,
     check_labels,
     check_number,
     check_option,
     check_spectra,
+    map_rows,
 )
+from skhsi.classification._base import ScoringClassifier, Summary
+from skhsi.classification._class_angles import ClassAngles
+from skhsi.library._pairing import Library, complete_bands
+from skhsi.scene import Pixels
+from skhsi.utils.arrays import Array
 
 
 class SpectralAngleClassifier(ScoringClassifier):

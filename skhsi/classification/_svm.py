@@ -7,9 +7,9 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
-from skhsi._numerics.arrays import Array, row_norms
-from skhsi.scene._rows import block_length, map_rows
-from skhsi.scene._validation import check_labels, check_spectra
+from skhsi.base import check_labels, check_spectra, map_rows
+from skhsi.scene import block_length
+from skhsi.utils.arrays import Array, row_norms
 
 
 class StandardisedSVC(ClassifierMixin, BaseEstimator):

@@ -4,10 +4,9 @@ from collections.abc import Callable
 
 import numpy as np
 
-from skhsi._numerics.arrays import Array
-from skhsi._numerics.threads import run_blocks
-from skhsi.scene import Pixels, Scene
-from skhsi.scene._sources import Window, split_by
+from skhsi.scene import Pixels, Scene, Window
+from skhsi.utils.arrays import Array, split_by
+from skhsi.utils.threads import run_blocks
 
 
 def tile_edges(length: int, largest: int) -> Array:

@@ -5,7 +5,6 @@ from argparse import Namespace
 import numpy as np
 from sklearn.model_selection import cross_val_predict
 
-from skhsi._numerics.arrays import Array
 from skhsi.classification import AutoClassifier, NearestPixelClassifier
 from skhsi.cli._files import OVERVIEW, open_scene, results
 from skhsi.io import read_labels
@@ -13,6 +12,7 @@ from skhsi.metrics import accuracy_report
 from skhsi.model_selection import SpatialBlockKFold
 from skhsi.plot._overview import classification_overview
 from skhsi.scene import Pixels
+from skhsi.utils.arrays import Array
 
 
 def run(arguments: Namespace) -> None:
@@ -34,7 +34,7 @@ def run(arguments: Namespace) -> None:
             f"Classifying needs two classes or more, but every label is {y[0]}. "
             "0 means unlabelled."
         )
-    colours = {c: colour for c, colour in labels.colors.items() if c in names}
+    colors = {c: colour for c, colour in labels.colors.items() if c in names}
     model = AutoClassifier(random_state=arguments.seed)
     report = [
         f"Scene: {scene!r}",
@@ -44,7 +44,7 @@ def run(arguments: Namespace) -> None:
     maps = "classes", "probabilities"
     with results(arguments, report, maps, [], [*scene.files, *tiles]) as drafts:
         model.fit(X, y)
-        path = drafts.stream("classes", model, scene, class_names=names, colors=colours)
+        path = drafts.stream("classes", model, scene, class_names=names, colors=colors)
         if arguments.probabilities:
             drafts.stream(
                 "probabilities",

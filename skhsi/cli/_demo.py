@@ -16,8 +16,8 @@ from skhsi.metrics import (
 )
 from skhsi.model_selection import PerClassShuffleSplit
 from skhsi.plot._overview import demo_overview
-from skhsi.scene._extras import import_extra
 from skhsi.unmixing import AutoUnmixer
+from skhsi.utils.extras import import_extra
 
 N_ENDMEMBERS = 4
 LABELS_PER_CLASS = 10

@@ -14,11 +14,11 @@ from skhsi.io._envi_data import find_envi_files
 from skhsi.io._formats import TIFF_SUFFIXES
 from skhsi.io._header import read_header
 from skhsi.io._library import TABLE_SUFFIXES
-from skhsi.io._maps import map_files
 from skhsi.io._matlab import matlab_shapes
+from skhsi.io._write_map import map_files
 from skhsi.library import SpectralLibrary
 from skhsi.scene import Scene
-from skhsi.scene._extras import import_extra
+from skhsi.utils.extras import import_extra
 
 REPORT, OVERVIEW = "report.txt", "overview.png"
 

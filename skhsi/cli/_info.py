@@ -6,10 +6,10 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from skhsi._numerics.arrays import Array
 from skhsi.cli._files import is_library, open_library, open_scene
 from skhsi.library import SpectralLibrary
 from skhsi.scene import Scene
+from skhsi.utils.arrays import Array
 
 Fact = tuple[str, str]
 

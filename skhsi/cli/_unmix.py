@@ -7,16 +7,16 @@ from functools import partial
 
 import numpy as np
 
-from skhsi._numerics.arrays import Array
+from skhsi.base import Unmixer
 from skhsi.cli._files import OVERVIEW, open_library, open_scene, results
 from skhsi.io import write_library, write_map
 from skhsi.library import Matches, SpectralLibrary
 from skhsi.plot._overview import unmixing_overview
 from skhsi.scene import Pixels, Scene
 from skhsi.unmixing import AutoUnmixer, LinearUnmixer
-from skhsi.unmixing._base import Unmixer
-from skhsi.unmixing._known import distinct_names
 from skhsi.unmixing._residual import RecordingUnmixer
+from skhsi.utils.arrays import Array
+from skhsi.utils.labels import distinct_names
 
 ENDMEMBERS = "endmembers.csv"
 FITTED_PIXELS = 2**18

@@ -5,10 +5,10 @@ import os
 from pathlib import Path
 from typing import TypeAlias
 
-from skhsi._numerics.arrays import Array
 from skhsi.datasets._registry import FILES
 from skhsi.io._matlab import load_matlab
-from skhsi.scene._extras import import_extra
+from skhsi.utils.arrays import Array
+from skhsi.utils.extras import import_extra
 
 Folder: TypeAlias = str | os.PathLike[str] | None
 

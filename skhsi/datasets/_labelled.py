@@ -3,9 +3,9 @@
 import numpy as np
 from sklearn.utils import Bunch
 
-from skhsi._numerics.arrays import Array
 from skhsi.datasets._download import Folder, locate, only_array
 from skhsi.scene import Scene
+from skhsi.utils.arrays import Array
 
 INDIAN_PINES_CLASSES = (
     "Alfalfa",

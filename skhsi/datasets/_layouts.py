@@ -6,7 +6,7 @@ import numpy as np
 from scipy.ndimage import gaussian_filter
 from scipy.spatial.distance import cdist
 
-from skhsi._numerics.arrays import Array
+from skhsi.utils.arrays import Array
 
 Shape = tuple[int, int]
 

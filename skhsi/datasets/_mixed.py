@@ -6,11 +6,11 @@ import numpy as np
 from scipy.io import loadmat
 from sklearn.utils import Bunch
 
-from skhsi._numerics.arrays import Array, Seed
 from skhsi.datasets._download import Folder, locate, only_array
 from skhsi.datasets._noise import add_noise
 from skhsi.library import SpectralLibrary
 from skhsi.scene import Scene
+from skhsi.utils.arrays import Array, Seed
 
 
 def fetch_samson(*, data_home: Folder = None, download: bool = True) -> Bunch:

@@ -6,10 +6,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils import check_random_state, gen_batches
 
-from skhsi._numerics.arrays import Array, Seed, float_type
-from skhsi.scene import Scene
-from skhsi.scene._rows import block_length
-from skhsi.scene._validation import check_number
+from skhsi.base import check_number
+from skhsi.scene import Scene, block_length
+from skhsi.utils.arrays import Array, Seed, float_type
 
 
 def add_noise(

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 from sklearn.utils import Bunch, check_array
 
-from skhsi._numerics.arrays import Array, Seed, float_type
+from skhsi.base import check_count, check_number
 from skhsi.datasets._layouts import (
     Shape,
     corner_abundances,
@@ -18,7 +18,7 @@ from skhsi.datasets._layouts import (
 from skhsi.datasets._noise import disturb, make_generator
 from skhsi.datasets._spectra import WAVELENGTH_RANGE_NM, distinct_spectra
 from skhsi.scene import Scene
-from skhsi.scene._validation import check_count, check_number
+from skhsi.utils.arrays import Array, Seed, float_type
 
 FIELDS_PER_CLASS = 4
 

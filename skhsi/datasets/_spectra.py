@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import expit
 
-from skhsi._numerics.arrays import Array, row_norms, unit_rows
+from skhsi.utils.arrays import Array, row_norms, unit_rows
 
 WAVELENGTH_RANGE_NM = (400.0, 2500.0)
 CANDIDATES_PER_SPECTRUM = 4

@@ -10,17 +10,16 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
-from skhsi._numerics.arrays import Array
 from skhsi.io._atomic import check_free_space, check_outputs, naming_failures
 from skhsi.io._blocks import BlockJob
 from skhsi.io._dask import run_on_dask
 from skhsi.io._legend import ByClass, Legend
-from skhsi.io._map import Map
-from skhsi.io._maps import map_files, publish
+from skhsi.io._map_values import Map
 from skhsi.io._scenes import read_scene
-from skhsi.scene import Scene
-from skhsi.scene._extras import import_extra
-from skhsi.scene._sources import Window
+from skhsi.io._write_map import map_files, publish
+from skhsi.scene import Scene, Window
+from skhsi.utils.arrays import Array
+from skhsi.utils.extras import import_extra
 
 
 def apply_to_file(

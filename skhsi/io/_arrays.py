@@ -5,7 +5,6 @@ from tokenize import TokenError
 
 import numpy as np
 
-from skhsi._numerics.arrays import Array
 from skhsi.io._envi_data import RawLayout
 from skhsi.io._matlab import is_hdf5_matlab, load_matlab, matlab_shapes
 from skhsi.io._raster import Raster, choose_variable
@@ -16,7 +15,8 @@ from skhsi.io._storage import (
     Storage,
     cube_shape,
 )
-from skhsi.scene._units import to_nanometres
+from skhsi.utils.arrays import Array
+from skhsi.utils.wavelengths import to_nanometres
 
 _WAVELENGTH_NAMES = ("wavelength", "wavelengths", "wl")
 

@@ -5,9 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from skhsi._numerics.arrays import Array, float_type
-from skhsi.scene import Pixels, Scene, _derived
-from skhsi.scene._sources import Window
+from skhsi.scene import Pixels, Scene, Window, _derived
+from skhsi.utils.arrays import Array, float_type
 
 # The most input that a model is given at once, and the most output in one window.
 BATCH_BYTES = 2**26

@@ -9,8 +9,8 @@ from typing import Any
 import joblib
 
 from skhsi.io._blocks import Block, BlockJob
-from skhsi.scene._extras import import_extra
-from skhsi.scene._sources import Window
+from skhsi.scene import Window
+from skhsi.utils.extras import import_extra
 
 
 @contextmanager

@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from skhsi._numerics.arrays import Array, read_only
 from skhsi.io._raster import Raster, choose_variable
 from skhsi.io._storage import Hdf5Storage, open_hdf5
-from skhsi.scene._georeference import Georeference
-from skhsi.scene._units import to_nanometres
+from skhsi.scene import Georeference
+from skhsi.utils.arrays import Array, read_only
+from skhsi.utils.wavelengths import to_nanometres
 
 
 def open_emit(path: Path, variable: str | None) -> Raster:

@@ -7,7 +7,7 @@ import numpy as np
 from skhsi.io._envi_data import DATA_TYPES, RawLayout, find_envi_files
 from skhsi.io._envi_map_info import format_map_info, read_map_info
 from skhsi.io._header import format_header, read_header
-from skhsi.io._map import Map
+from skhsi.io._map_values import Map
 from skhsi.io._raster import Raster, band_facts
 from skhsi.io._storage import MappedStorage
 

@@ -11,8 +11,8 @@ from typing import BinaryIO
 
 import numpy as np
 
-from skhsi._numerics.arrays import Array
 from skhsi.io._header import Header
+from skhsi.utils.arrays import Array
 
 DATA_TYPES = {1: "u1", 2: "i2", 3: "i4", 4: "f4", 5: "f8"} | {
     12: "u2",

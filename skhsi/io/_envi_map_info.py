@@ -10,7 +10,7 @@ from pathlib import Path
 
 from skhsi.io._gdal import georeference_of, georeference_profile, open_dataset
 from skhsi.io._header import Header, format_header, read_header
-from skhsi.scene._georeference import Georeference
+from skhsi.scene import Georeference
 
 _KEYS = ("map info", "projection info", "coordinate system string")
 _ONE_PIXEL = {"samples": 1, "lines": 1, "bands": 1, "data type": 1}

@@ -9,13 +9,14 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import DTypeLike
 
-from skhsi._numerics.arrays import Array
-from skhsi._numerics.threads import run_blocks
 from skhsi.io._raster import Raster
+from skhsi.scene import Source, Window
 from skhsi.scene._cache import Token
-from skhsi.scene._nodata import Fill, valid_pixels
 from skhsi.scene._rows import BLOCK_VALUES
-from skhsi.scene._sources import Source, Window, overlap
+from skhsi.scene._sources import overlap
+from skhsi.utils.arrays import Array
+from skhsi.utils.nodata import Fill, valid_pixels
+from skhsi.utils.threads import run_blocks
 
 TILE_BYTES = 2**25
 

@@ -7,7 +7,7 @@ from skhsi.io._emit import open_emit
 from skhsi.io._envi import open_envi
 from skhsi.io._geotiff import open_geotiff
 from skhsi.io._raster import Raster
-from skhsi.scene._sources import check_size
+from skhsi.scene import check_size
 
 TIFF_SUFFIXES = (".tif", ".tiff")
 

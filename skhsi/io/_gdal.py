@@ -5,8 +5,8 @@ import warnings
 from pathlib import Path
 from typing import Any
 
-from skhsi.scene._extras import import_extra
-from skhsi.scene._georeference import Georeference
+from skhsi.scene import Georeference
+from skhsi.utils.extras import import_extra
 
 # Warning filters are shared by all threads.
 _opening = threading.Lock()

@@ -9,11 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from skhsi._numerics.arrays import Array
 from skhsi.io._label_map import LabelMap
-from skhsi.scene import Scene
-from skhsi.scene._extras import import_extra
-from skhsi.scene._georeference import Georeference, describe_grid
+from skhsi.scene import Georeference, Scene, describe_grid
+from skhsi.utils.arrays import Array
+from skhsi.utils.extras import import_extra
 
 _CLASS_FIELDS = ("class", "label", "classname", "classid", "category")
 _DEFAULT_CRS = "OGC:CRS84"

@@ -11,7 +11,6 @@ from xml.etree import ElementTree
 
 import numpy as np
 
-from skhsi._numerics.arrays import Array
 from skhsi.io._gdal import (
     georeference_of,
     georeference_profile,
@@ -19,10 +18,11 @@ from skhsi.io._gdal import (
     open_dataset,
 )
 from skhsi.io._header import Header
-from skhsi.io._map import Map
+from skhsi.io._map_values import Map
 from skhsi.io._raster import PER_BAND_KEYS, Raster, band_facts
 from skhsi.io._storage import FileStorage
-from skhsi.scene._extras import import_extra
+from skhsi.utils.arrays import Array
+from skhsi.utils.extras import import_extra
 
 _SHARED_KEYS = ("wavelength units", "reflectance scale factor")
 _WAVELENGTH_IN_NAME = re.compile(

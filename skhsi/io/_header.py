@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from skhsi._numerics.arrays import Array
+from skhsi.utils.arrays import Array
 
 MAX_HEADER_BYTES = 2**26
 

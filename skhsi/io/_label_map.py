@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from skhsi._numerics.arrays import Array
 from skhsi.io._raster import Color
+from skhsi.utils.arrays import Array
 
 
 class LabelMap(np.ndarray):

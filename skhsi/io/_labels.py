@@ -8,16 +8,15 @@ from pathlib import Path
 
 import numpy as np
 
-from skhsi._numerics.arrays import Array
 from skhsi.io._formats import open_raster
 from skhsi.io._geojson import rasterize_geojson
 from skhsi.io._label_map import LabelMap
 from skhsi.io._raster import Raster
-from skhsi.scene import Scene
-from skhsi.scene._georeference import describe_grid
-from skhsi.scene._labels import whole_numbers
-from skhsi.scene._nodata import is_measured
+from skhsi.scene import Scene, describe_grid
 from skhsi.scene._sources import overlap
+from skhsi.utils.arrays import Array
+from skhsi.utils.labels import whole_numbers
+from skhsi.utils.nodata import is_measured
 
 GEOJSON_SUFFIXES = (".geojson", ".json")
 # How the usual names of class 0 begin: Unclassified, No data, Background and so on.

@@ -15,7 +15,7 @@ from pathlib import Path
 
 import numpy as np
 
-from skhsi._numerics.arrays import Array
+from skhsi.utils.arrays import Array
 
 MAX_BYTES = 2**28
 MAX_CELLS = 2**25

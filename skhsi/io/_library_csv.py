@@ -5,7 +5,6 @@ from pathlib import Path
 
 import numpy as np
 
-from skhsi._numerics.arrays import Array
 from skhsi.io._library_cells import (
     DELIMITERS,
     label,
@@ -25,7 +24,8 @@ from skhsi.io._library_layout import (
     counts_up,
 )
 from skhsi.library import SpectralLibrary
-from skhsi.scene._units import to_nanometres
+from skhsi.utils.arrays import Array
+from skhsi.utils.wavelengths import to_nanometres
 
 # Tables cannot declare a fill value, and no spectrum takes these by chance.
 FILL_VALUES = (-999, -9999, -32768)

@@ -4,14 +4,14 @@ from pathlib import Path
 
 import numpy as np
 
-from skhsi._numerics.arrays import float_type
 from skhsi.io._envi_data import DATA_TYPES, RawLayout, find_envi_files
 from skhsi.io._header import Header, format_header, read_header
 from skhsi.io._library_cells import label, read_cells, unify_spellings
 from skhsi.io._library_csv import find_heading
 from skhsi.library import SpectralLibrary
-from skhsi.scene._nodata import is_measured
-from skhsi.scene._units import to_nanometres
+from skhsi.utils.arrays import float_type
+from skhsi.utils.nodata import is_measured
+from skhsi.utils.wavelengths import to_nanometres
 
 # The format has no field for classes. Other programs pass over one they do not know.
 CLASSES_KEY = "spectra classes"

@@ -6,9 +6,9 @@ from functools import cached_property
 
 import numpy as np
 
-from skhsi._numerics.arrays import Array
 from skhsi.io._library_cells import Cells, says_missing
-from skhsi.scene._units import to_nanometres
+from skhsi.utils.arrays import Array
+from skhsi.utils.wavelengths import to_nanometres
 
 UNIT = re.compile(
     r"(?<![a-z])(nm|[uµμ]m|(?:nano|micro)met(?:er|re)s?|microns?|cm\^?-1|wavenumber)"

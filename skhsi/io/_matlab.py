@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 import scipy.io
 
-from skhsi._numerics.arrays import Array
-from skhsi.scene._extras import import_extra
+from skhsi.utils.arrays import Array
+from skhsi.utils.extras import import_extra
 
 _NUMERIC_CLASSES = {"double", "single", "logical"} | {
     f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)

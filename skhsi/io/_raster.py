@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from skhsi._numerics.arrays import Array
 from skhsi.io._header import Header
 from skhsi.io._storage import Storage
-from skhsi.scene._georeference import Georeference
-from skhsi.scene._units import to_nanometres
+from skhsi.scene import Georeference
+from skhsi.utils.arrays import Array
+from skhsi.utils.wavelengths import to_nanometres
 
 Color = tuple[int, int, int]
 

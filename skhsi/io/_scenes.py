@@ -8,9 +8,8 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from skhsi.io._file_source import FileSource
 from skhsi.io._formats import open_raster
-from skhsi.scene import Scene
-from skhsi.scene._bands import Bands
-from skhsi.scene._nodata import is_measured, live_bands
+from skhsi.scene import Bands, Scene
+from skhsi.utils.nodata import is_measured, live_bands
 
 
 def read_scene(

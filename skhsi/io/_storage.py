@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from skhsi._numerics.arrays import Array, read_only
 from skhsi.io._envi_data import RawLayout
-from skhsi.scene._extras import import_extra
+from skhsi.utils.arrays import Array, read_only
+from skhsi.utils.extras import import_extra
 
 # A compressed file that claims to be this large, and this many times its own size,
 # is refused: no image shrinks so far.

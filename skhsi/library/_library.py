@@ -11,15 +11,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from skhsi._numerics import continuum
-from skhsi._numerics.arrays import Array, float_type, read_only
-from skhsi._numerics.matching import AngleRanker
-from skhsi._numerics.resampling import SAME_WIDTH, resample_spectra
-from skhsi.scene import Pixels, Scene
-from skhsi.scene._bands import WAVELENGTH_TOLERANCE_NM, same_wavelengths
-from skhsi.scene._known_spectra import check_pairing, no_shared_bands
-from skhsi.scene._rows import Rows, map_rows
-from skhsi.scene._validation import check_count, check_number
+from skhsi.library._matching import AngleRanker
+from skhsi.library._pairing import check_pairing, no_shared_bands
+from skhsi.library._resampling import SAME_WIDTH, resample_spectra
+from skhsi.scene import Pixels, Rows, Scene, map_rows
+from skhsi.utils import continuum
+from skhsi.utils.arrays import Array, float_type, read_only
+from skhsi.utils.parameters import check_count, check_number
+from skhsi.utils.wavelengths import WAVELENGTH_TOLERANCE_NM, same_wavelengths
 
 # The USGS libraries mark a deleted value with -1.23e34.
 LOWEST_VALUE = -1e30

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from sklearn.metrics import make_scorer
 from sklearn.utils import check_consistent_length, column_or_1d
 
-from skhsi._numerics.arrays import Array
+from skhsi.utils.arrays import Array
 
 
 @dataclass(frozen=True, eq=False, repr=False)

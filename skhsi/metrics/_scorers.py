@@ -9,9 +9,9 @@ from numpy.typing import ArrayLike
 from scipy.optimize import linear_sum_assignment
 from sklearn.pipeline import Pipeline
 
-from skhsi._numerics.arrays import Array, unit_rows
 from skhsi.metrics._unmixing import abundance_rmse, endmember_sad, reconstruction_rmse
 from skhsi.scene import Pixels
+from skhsi.utils.arrays import Array, unit_rows
 
 Scorer = Callable[..., float]
 

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.optimize import linear_sum_assignment
 
-from skhsi._numerics.angles import angle_between
-from skhsi._numerics.arrays import Array, row_norms
+from skhsi.utils.angles import angle_between
+from skhsi.utils.arrays import Array, row_norms
 
 
 def spectral_angle(first: ArrayLike, second: ArrayLike) -> Any:

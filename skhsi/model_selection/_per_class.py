@@ -8,13 +8,8 @@ import numpy as np
 from sklearn.model_selection import BaseCrossValidator
 from sklearn.utils import check_random_state
 
-from skhsi._numerics.arrays import Array, Seed
-from skhsi.scene._validation import (
-    _refuse_image,
-    check_count,
-    check_labels,
-    check_number,
-)
+from skhsi.base import check_count, check_labels, check_number, refuse_image
+from skhsi.utils.arrays import Array, Seed
 
 
 class PerClassShuffleSplit(BaseCrossValidator):
@@ -71,7 +66,7 @@ class PerClassShuffleSplit(BaseCrossValidator):
             The class labels.
         groups : ignored
         """
-        _refuse_image(self, X)
+        refuse_image(self, X)
         _, codes = check_labels(self, X, y)
         sizes = np.bincount(codes)
         quotas = self._quotas(sizes)

@@ -9,8 +9,8 @@ from scipy.spatial import KDTree
 from sklearn.model_selection import BaseCrossValidator
 from sklearn.utils import check_random_state
 
-from skhsi._numerics.arrays import Array, Seed
-from skhsi.scene._validation import check_count, check_labels, require_pixels
+from skhsi.base import check_count, check_labels, require_pixels
+from skhsi.utils.arrays import Array, Seed
 
 # Fewer blocks balance the classes badly; more lose too much to the buffers.
 BLOCKS_PER_FOLD = 12

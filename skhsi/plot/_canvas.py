@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from skhsi._numerics.arrays import Array
-from skhsi.scene._extras import import_extra
+from skhsi.utils.arrays import Array
+from skhsi.utils.extras import import_extra
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

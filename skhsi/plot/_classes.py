@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from skhsi._numerics.arrays import Array
+from skhsi.base import require_pixels
 from skhsi.plot._canvas import (
     checked_names,
     matplotlib,
@@ -20,8 +20,8 @@ from skhsi.plot._canvas import (
     thinned,
 )
 from skhsi.plot._images import as_image
-from skhsi.scene._labels import labelled_positions
-from skhsi.scene._validation import require_pixels
+from skhsi.utils.arrays import Array
+from skhsi.utils.labels import labelled_positions
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -33,7 +33,7 @@ def plot_class_map(
     labels: ArrayLike,
     class_names: Mapping[Any, str] | Sequence[str] | None = None,
     *,
-    colours: Mapping[Any, Any] | None = None,
+    colors: Mapping[Any, Any] | None = None,
     legend: bool = True,
     ax: Axes | None = None,
 ) -> Axes:
@@ -47,7 +47,7 @@ def plot_class_map(
         The name of each label, or of the map's sorted labels in turn. A longer list
         names the labels from 1. Maps drawn with the same names get the same colours,
         even if one of them lacks a class.
-    colours : mapping, optional
+    colors : mapping, optional
         A label's colour: any that matplotlib knows, or integer RGB from 0 to 255 as in
         a label file.
     legend : bool, default=True
@@ -75,7 +75,7 @@ def plot_class_map(
         named = numbers if set(classes) < set(numbers) else classes
         names = checked_names(listed, len(named), "class")
         class_names = dict(zip(named, names, strict=True))
-    chosen = class_colours({*classes, *filter(None, class_names)}, colours)
+    chosen = class_colors({*classes, *filter(None, class_names)}, colors)
     table = np.array([(0, 0, 0, 0), *(chosen[label] for label in classes)], np.float32)
     codes = np.zeros(image.shape, np.int32)
     codes.flat[index] = np.searchsorted(present, values) + 1
@@ -121,23 +121,23 @@ def plot_folds(cv: Any, X: Any, y: Any = None, *, axes: Any = None) -> Array:
         pixels, splits = require_pixels(plot_folds, X), list(cv)
     axes = several_axes(axes, len(splits), pixels.scene.shape)
     names = dict(enumerate(FOLD_ROLES, 1))
-    colours = dict(enumerate(FOLD_ROLES.values(), 1))
+    colors = dict(enumerate(FOLD_ROLES.values(), 1))
     for number, (ax, (train, test)) in enumerate(zip(axes, splits, strict=True), 1):
         roles = np.full(len(pixels), 3, np.uint8)
         roles[train], roles[test] = 1, 2
         image = pixels.to_image(roles)
-        plot_class_map(image, names, colours=colours, legend=ax is axes[-1], ax=ax)
+        plot_class_map(image, names, colors=colors, legend=ax is axes[-1], ax=ax)
         ax.set_title(f"Split {number}", fontsize="medium")
     return axes
 
 
-def class_colours(
+def class_colors(
     classes: set[Any], given: Mapping[Any, Any] | None
 ) -> dict[Any, tuple[float, ...]]:
     """Return each class's RGBA colour: the given one, or else one of the palette."""
-    colours = dict(zip(sorted(classes), palette(len(classes)), strict=True))
+    colors = dict(zip(sorted(classes), palette(len(classes)), strict=True))
     for label, colour in (given or {}).items():
         is_bytes = np.asarray(colour).dtype.kind in "iu"
-        colours[label] = np.divide(colour, 255) if is_bytes else colour
+        colors[label] = np.divide(colour, 255) if is_bytes else colour
     to_rgba = matplotlib("colors").to_rgba
-    return {label: to_rgba(colour) for label, colour in colours.items()}
+    return {label: to_rgba(colour) for label, colour in colors.items()}

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from skhsi._numerics.arrays import Array
+from skhsi.base import map_rows
 from skhsi.plot._canvas import (
     checked_names,
     one_axes,
@@ -17,7 +17,7 @@ from skhsi.plot._canvas import (
     thinned,
 )
 from skhsi.scene import Scene
-from skhsi.scene._rows import map_rows
+from skhsi.utils.arrays import Array
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

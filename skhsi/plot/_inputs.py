@@ -8,10 +8,10 @@ from sklearn.base import BaseEstimator
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
-from skhsi._numerics.arrays import Array
 from skhsi.library import SpectralLibrary
 from skhsi.metrics import match_endmembers
 from skhsi.scene import Pixels
+from skhsi.utils.arrays import Array
 
 
 def as_library(

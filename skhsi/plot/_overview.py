@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from sklearn.utils import Bunch
 
-from skhsi._numerics.arrays import Array
 from skhsi.library import SpectralLibrary
 from skhsi.plot._canvas import matplotlib, panel_grid
-from skhsi.plot._classes import class_colours, plot_class_map
+from skhsi.plot._classes import class_colors, plot_class_map
 from skhsi.plot._images import plot_abundances, plot_false_colour, plot_residual
 from skhsi.plot._spectra import plot_endmembers
 from skhsi.scene import Scene
+from skhsi.utils.arrays import Array
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -47,12 +47,12 @@ def classification_overview(
     labels: Array,
     predicted: Array,
     names: Mapping[Any, str],
-    colours: Mapping[Any, Any] | None = None,
+    colors: Mapping[Any, Any] | None = None,
 ) -> Figure:
     """Draw the scene, its training labels and the class map side by side."""
     aspect = np.clip(scene.shape[0] / scene.shape[1], 0.75, 2)
     (row,) = _page(0.5 + 3.8 * aspect)
-    _draw_classification(row.subplots(1, 3), scene, labels, predicted, names, colours)
+    _draw_classification(row.subplots(1, 3), scene, labels, predicted, names, colors)
     return row.figure
 
 
@@ -91,17 +91,17 @@ def _draw_classification(
     labels: Array,
     predicted: Array,
     names: Mapping[Any, str],
-    colours: Mapping[Any, Any] | None = None,
+    colors: Mapping[Any, Any] | None = None,
 ) -> None:
     plot_false_colour(scene, ax=axes[0])
-    plot_class_map(labels, names, colours=colours, legend=False, ax=axes[1])
+    plot_class_map(labels, names, colors=colors, legend=False, ax=axes[1])
     count = np.count_nonzero(labels)
     axes[1].set_title(f"{count:,} training labels")
     if count < SPARSE_SHARE * labels.size:
         # Lone pixels would be too small to see, or fall between those that are drawn.
         rows, cols = (a[:: 1 + count // MOST_DOTS] for a in np.nonzero(labels))
-        palette = class_colours(set(names), colours)
+        palette = class_colors(set(names), colors)
         dots = [palette[label] for label in labels[rows, cols].tolist()]
         axes[1].scatter(cols, rows, s=30 if count < 500 else 5, c=dots, linewidths=0)
-    plot_class_map(predicted, names, colours=colours, ax=axes[2])
+    plot_class_map(predicted, names, colors=colors, ax=axes[2])
     axes[2].set_title("Class map")

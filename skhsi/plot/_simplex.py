@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from skhsi._numerics.arrays import Array
-from skhsi._numerics.moments import Moments, principal_axes
 from skhsi.plot._canvas import one_axes, palette, side_legend
 from skhsi.plot._inputs import as_library, on_bands_of, paired
 from skhsi.scene import Pixels
+from skhsi.utils.arrays import Array
+from skhsi.utils.moments import Moments, principal_axes
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

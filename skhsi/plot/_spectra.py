@@ -9,12 +9,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.ndimage import median_filter
 
-from skhsi._numerics.arrays import Array, row_norms
 from skhsi.library import SpectralLibrary
 from skhsi.metrics import spectral_angle
 from skhsi.plot._canvas import matplotlib, one_axes, palette, side_legend
 from skhsi.plot._inputs import as_library, on_bands_of, paired
 from skhsi.scene import Pixels
+from skhsi.utils.arrays import Array, row_norms
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

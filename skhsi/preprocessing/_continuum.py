@@ -7,12 +7,11 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import OneToOneFeatureMixin
 
-from skhsi._numerics.arrays import Array
-from skhsi._numerics.continuum import remove_continuum
-from skhsi.preprocessing._base import PixelwisePreprocessor
-from skhsi.scene import Pixels
-from skhsi.scene._bands import Bands, same_wavelengths
-from skhsi.scene._validation import check_spectra
+from skhsi.base import PixelwisePreprocessor, check_spectra
+from skhsi.scene import Bands, Pixels
+from skhsi.utils.arrays import Array
+from skhsi.utils.continuum import remove_continuum
+from skhsi.utils.wavelengths import same_wavelengths
 
 
 class ContinuumRemoval(OneToOneFeatureMixin, PixelwisePreprocessor):

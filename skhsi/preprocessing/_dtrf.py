@@ -7,13 +7,11 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import ClassNamePrefixFeaturesOutMixin
 
-from skhsi._numerics.components import extremes
-from skhsi._numerics.domain_transform import Scale, domain_transform, filter_reach
-from skhsi.preprocessing._base import Preprocessor
+from skhsi.base import Preprocessor, check_number, check_pixels, reduce_rows
 from skhsi.scene import Pixels, Scene
 from skhsi.scene._fill import measured_pixels
-from skhsi.scene._rows import reduce_rows
-from skhsi.scene._validation import check_number, check_pixels
+from skhsi.utils.components import column_bounds
+from skhsi.utils.domain_transform import Scale, domain_transform, filter_reach
 
 DEFAULT_SCALES = ((10, 0.5), (50, 0.6), (200, 0.7))
 
@@ -90,7 +88,7 @@ class DTRF(ClassNamePrefixFeaturesOutMixin, Preprocessor):
 
 
 def _nominal_range(scene: Scene) -> float:
-    bounds = reduce_rows(extremes, measured_pixels(scene), np.maximum)
+    bounds = reduce_rows(column_bounds, measured_pixels(scene), np.maximum)
     widest = bounds.sum(axis=0).max()
     return float(10 ** np.floor(np.log10(5 * widest))) if widest > 0 else 1.0
 

@@ -5,12 +5,10 @@ from typing import Any, TypeVar
 
 from sklearn.base import ClassNamePrefixFeaturesOutMixin
 
-from skhsi._numerics.moments import Moments
-from skhsi.preprocessing._base import PixelwisePreprocessor
+from skhsi.base import PixelwisePreprocessor, Rows, check_option, row_moments
 from skhsi.scene import Pixels, Scene
 from skhsi.scene._fill import measured_pixels
-from skhsi.scene._rows import Rows, row_moments
-from skhsi.scene._validation import check_option
+from skhsi.utils.moments import Moments
 
 Result = TypeVar("Result")
 

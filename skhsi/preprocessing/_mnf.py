@@ -8,24 +8,25 @@ import numpy as np
 from sklearn.utils import check_array
 from sklearn.utils.validation import check_is_fitted
 
-from skhsi._numerics.arrays import Array
-from skhsi._numerics.components import (
-    noise_fraction_axes,
-    project,
-    unexplained_covariance,
-)
-from skhsi._numerics.moments import Moments
-from skhsi._numerics.threads import run_blocks, serial_blas
-from skhsi.preprocessing._label_free import LabelFreePreprocessor
-from skhsi.scene import Pixels
-from skhsi.scene._fill import measured_mask
-from skhsi.scene._rows import Rows, map_rows
-from skhsi.scene._validation import (
+from skhsi.base import (
+    Rows,
     check_count,
     check_option,
     check_spectra,
+    map_rows,
     require_pixels,
 )
+from skhsi.preprocessing._label_free import LabelFreePreprocessor
+from skhsi.scene import Pixels
+from skhsi.scene._fill import measured_mask
+from skhsi.utils.arrays import Array
+from skhsi.utils.components import (
+    affine_scores,
+    noise_fraction_axes,
+    unexplained_covariance,
+)
+from skhsi.utils.moments import Moments
+from skhsi.utils.threads import run_blocks, serial_blas
 
 MAX_PAIRS = 2**15
 PAIRS_AT_ONCE = 1024
@@ -113,12 +114,12 @@ class MNF(LabelFreePreprocessor):
             )
         origin = np.zeros(self.n_components_)
         restore = partial(
-            project, mean=origin, axes=self._loadings.T, offset=self.mean_
+            affine_scores, mean=origin, axes=self._loadings.T, offset=self.mean_
         )
         return map_rows(restore, scores)
 
     def _pixel_function(self) -> Callable[[Array], Array]:
-        return partial(project, mean=self.mean_, axes=self.components_)
+        return partial(affine_scores, mean=self.mean_, axes=self.components_)
 
 
 def _fit_axes(rows: Rows, moments: Moments, method: str) -> tuple[str, Array, Array]:

@@ -10,21 +10,22 @@ from scipy.spatial.distance import cdist
 from sklearn.utils import Tags, check_array, check_consistent_length, check_random_state
 from sklearn.utils.random import sample_without_replacement
 
-from skhsi._numerics.arrays import Array, Seed
-from skhsi._numerics.components import unexplained_covariance
-from skhsi._numerics.moments import Moments
-from skhsi._numerics.multiplicative import encode, fit_basis, rank_by_noise
-from skhsi.preprocessing._label_free import LabelFreePreprocessor
-from skhsi.scene import Scene
-from skhsi.scene._fill import measured_pixels
-from skhsi.scene._rows import Rows, map_rows
-from skhsi.scene._validation import (
+from skhsi.base import (
+    Rows,
     check_count,
     check_labels,
     check_number,
     check_option,
     check_spectra,
+    map_rows,
 )
+from skhsi.preprocessing._label_free import LabelFreePreprocessor
+from skhsi.preprocessing._multiplicative_nmf import encode, fit_basis, rank_by_noise
+from skhsi.scene import Scene
+from skhsi.scene._fill import measured_pixels
+from skhsi.utils.arrays import Array, Seed
+from skhsi.utils.components import unexplained_covariance
+from skhsi.utils.moments import Moments
 
 MAX_SAMPLES = 4096
 # Negative values with more than this share of the squared norm are not mere noise.

@@ -6,12 +6,11 @@ from typing import Any, Self
 
 import numpy as np
 
-from skhsi._numerics.arrays import Array
-from skhsi._numerics.components import project, ranked_axes, whitened
-from skhsi._numerics.threads import serial_blas
+from skhsi.base import Rows, check_count, check_number, check_spectra, row_moments
 from skhsi.preprocessing._label_free import LabelFreePreprocessor
-from skhsi.scene._rows import Rows, row_moments
-from skhsi.scene._validation import check_count, check_number, check_spectra
+from skhsi.utils.arrays import Array
+from skhsi.utils.components import affine_scores, ranked_axes, whitened
+from skhsi.utils.threads import serial_blas
 
 
 class PCAFusion(LabelFreePreprocessor):
@@ -81,7 +80,7 @@ class PCAFusion(LabelFreePreprocessor):
         axes = self.components_
         if self.whiten:
             axes = whitened(self.explained_variance_ ** float(self.whiten), axes)
-        return partial(project, mean=self.mean_, axes=axes)
+        return partial(affine_scores, mean=self.mean_, axes=axes)
 
 
 def _fit_axes(rows: Rows) -> tuple[Array, Array, Array]:

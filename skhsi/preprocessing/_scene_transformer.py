@@ -14,12 +14,11 @@ from sklearn.decomposition import PCA
 from sklearn.utils import Tags, get_tags
 from sklearn.utils.random import sample_without_replacement
 
-from skhsi._numerics.arrays import Array, Seed
+from skhsi.base import Rows, check_count, check_spectra
 from skhsi.preprocessing._label_free import LabelFreePreprocessor
 from skhsi.scene import Pixels, Scene
 from skhsi.scene._fill import measured_pixels
-from skhsi.scene._rows import Rows
-from skhsi.scene._validation import check_count, check_spectra
+from skhsi.utils.arrays import Array, Seed
 
 # The default sample: 256 MB of float64, or a kernel matrix of 32 MB.
 MAX_VALUES = 2**25

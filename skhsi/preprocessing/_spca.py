@@ -6,19 +6,18 @@ from typing import Any, Self
 
 import numpy as np
 
-from skhsi._numerics.arrays import Array
-from skhsi._numerics.band_groups import (
+from skhsi.base import Rows, check_count, check_spectra, reduce_rows
+from skhsi.preprocessing._label_free import LabelFreePreprocessor
+from skhsi.utils.arrays import Array
+from skhsi.utils.band_groups import (
     banded_covariance,
     group_axes,
     group_scores,
     lagged_sums,
 )
-from skhsi._numerics.components import extremes, rounding_variance
-from skhsi._numerics.moments import Moments
-from skhsi._numerics.threads import serial_blas
-from skhsi.preprocessing._label_free import LabelFreePreprocessor
-from skhsi.scene._rows import Rows, reduce_rows
-from skhsi.scene._validation import check_count, check_spectra
+from skhsi.utils.components import column_bounds, rounding_variance
+from skhsi.utils.moments import Moments
+from skhsi.utils.threads import serial_blas
 
 
 class SPCA(LabelFreePreprocessor):
@@ -91,7 +90,7 @@ def _fit_groups(rows: Rows, group_size: int) -> tuple[Array, ...]:
     axes = group_axes(covariance, group_size)
     unscaled = (moments.mean, axes.sum(axis=0), np.zeros(len(axes)), group_size)
     below, above = reduce_rows(
-        lambda block: extremes(group_scores(block, *unscaled)), rows, np.maximum
+        lambda block: column_bounds(group_scores(block, *unscaled)), rows, np.maximum
     )
     ranges = below + above
     ranges[ranges**2 <= rounding_variance(moments, rows.dtype)] = 0

@@ -5,12 +5,11 @@ from typing import Any, Self
 
 import numpy as np
 
-from skhsi._numerics.arrays import Array
-from skhsi._numerics.neighbourhoods import shift_toward_mean
+from skhsi.base import check_count, check_option, check_pixels, reduce_rows
+from skhsi.preprocessing._neighbourhoods import shift_toward_mean
 from skhsi.preprocessing._steering import SteeringPreprocessor
 from skhsi.scene import Pixels, Scene
-from skhsi.scene._rows import reduce_rows
-from skhsi.scene._validation import check_count, check_option, check_pixels
+from skhsi.utils.arrays import Array
 
 
 class SPP(SteeringPreprocessor):

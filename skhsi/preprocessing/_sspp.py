@@ -7,15 +7,14 @@ from typing import Any, Self
 import numpy as np
 from sklearn.utils import check_random_state
 
-from skhsi._numerics.arrays import Array, Seed
-from skhsi._numerics.neighbourhoods import gaussian_radius, heterogeneity
-from skhsi._numerics.projection import project
-from skhsi._numerics.purity import PurityModel, joint_limits
-from skhsi._numerics.threads import serial_blas
+from skhsi.base import check_count, check_number, check_pixels, map_rows, row_moments
+from skhsi.preprocessing._cluster_purity import PurityModel, joint_limits
+from skhsi.preprocessing._neighbourhoods import gaussian_radius, heterogeneity
 from skhsi.preprocessing._steering import SteeringPreprocessor
 from skhsi.scene import Pixels
-from skhsi.scene._rows import map_rows, row_moments
-from skhsi.scene._validation import check_count, check_number, check_pixels
+from skhsi.utils.arrays import Array, Seed
+from skhsi.utils.projection import project
+from skhsi.utils.threads import serial_blas
 
 # However small the fractions, the clusters keep about this many candidates in all.
 MIN_CANDIDATES = 50

@@ -4,8 +4,7 @@ from typing import Any
 
 from sklearn.base import OneToOneFeatureMixin
 
-from skhsi.preprocessing._base import Preprocessor
-from skhsi.scene._validation import check_spectra
+from skhsi.base import Preprocessor, check_spectra
 
 
 class SteeringPreprocessor(OneToOneFeatureMixin, Preprocessor):

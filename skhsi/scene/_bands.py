@@ -7,10 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from skhsi._numerics.arrays import Array
-
-# Headers round their band centres; two sensors differ by far more.
-WAVELENGTH_TOLERANCE_NM = 0.1
+from skhsi.utils.arrays import Array
+from skhsi.utils.wavelengths import WAVELENGTH_TOLERANCE_NM
 
 
 @dataclass(frozen=True)
@@ -89,13 +87,6 @@ class Bands:
             raise ValueError(
                 f"Cannot index the scene's {len(positions)} bands: {error}."
             ) from None
-
-
-def same_wavelengths(first: Array, second: Array) -> bool:
-    """Return whether two lists of band centres describe the same bands."""
-    return first.shape == second.shape and np.allclose(
-        first, second, rtol=0, atol=WAVELENGTH_TOLERANCE_NM
-    )
 
 
 def _nearest_bands(centres: Array, wanted: Array) -> Array:

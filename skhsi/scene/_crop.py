@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import ArrayLike
 
-from skhsi._numerics.arrays import Array
 from skhsi.scene._georeference import GRID_TOLERANCE, Georeference
 from skhsi.scene._sources import Source, Window, shift
+from skhsi.utils.arrays import Array
 
 if TYPE_CHECKING:
     from skhsi.scene._scene import Scene

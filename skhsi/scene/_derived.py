@@ -15,12 +15,12 @@ import joblib
 import numpy as np
 from numpy.typing import DTypeLike
 
-from skhsi._numerics.arrays import Array
-from skhsi._numerics.threads import run_blocks
 from skhsi.scene import _cache
 from skhsi.scene._pixels import Pixels
 from skhsi.scene._rows import block_length, visit_blocks
 from skhsi.scene._sources import Source, Window, take_pixels
+from skhsi.utils.arrays import Array
+from skhsi.utils.threads import run_blocks
 
 if TYPE_CHECKING:
     from skhsi.scene._scene import Scene

@@ -4,10 +4,10 @@ import warnings
 
 import numpy as np
 
-from skhsi._numerics.arrays import Array
 from skhsi.scene._pixels import Pixels
 from skhsi.scene._rows import Rows, map_rows
 from skhsi.scene._scene import Scene
+from skhsi.utils.arrays import Array
 
 # With fewer bands, real pixels can be flat or equal by chance.
 MIN_BANDS = 8

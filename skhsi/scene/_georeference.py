@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from skhsi._numerics.arrays import Array, read_only
-from skhsi.scene._extras import import_extra
+from skhsi.utils.arrays import Array, read_only
+from skhsi.utils.extras import import_extra
 
 # Two grids are the same if their corners agree to this fraction of a pixel.
 GRID_TOLERANCE = 0.01

@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from skhsi._numerics.arrays import Array
-from skhsi.scene._bands import same_wavelengths
 from skhsi.scene._georeference import Georeference, describe_grid
-from skhsi.scene._sources import Source, Window, check_size, overlap, split_by
+from skhsi.scene._sources import Source, Window, check_size, overlap
+from skhsi.utils.arrays import Array, split_by
+from skhsi.utils.wavelengths import same_wavelengths
 
 if TYPE_CHECKING:
     from skhsi.scene._scene import Scene

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.lib.mixins import NDArrayOperatorsMixin
 from numpy.typing import ArrayLike, DTypeLike
 
-from skhsi._numerics.arrays import Array, Seed, read_only
+from skhsi.utils.arrays import Array, Seed, read_only
 
 if TYPE_CHECKING:
     from skhsi.scene._scene import Scene

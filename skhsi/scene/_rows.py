@@ -7,10 +7,10 @@ from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 
-from skhsi._numerics.arrays import Array
-from skhsi._numerics.moments import Moments
-from skhsi._numerics.threads import run_blocks
 from skhsi.scene._pixels import Pixels
+from skhsi.utils.arrays import Array
+from skhsi.utils.moments import Moments
+from skhsi.utils.threads import run_blocks
 
 Rows: TypeAlias = Array | Pixels
 Result = TypeVar("Result")

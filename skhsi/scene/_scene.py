@@ -11,19 +11,19 @@ import joblib
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from skhsi._numerics.arrays import Array, read_only
-from skhsi._numerics.threads import run_blocks
 from skhsi.scene._bands import Bands
 from skhsi.scene._cache import Token
 from skhsi.scene._crop import CropSource, checked_window, window_around
 from skhsi.scene._derived import DerivedSource, FilteredSource, PixelwiseSource
 from skhsi.scene._georeference import Georeference
-from skhsi.scene._labels import labelled_positions
 from skhsi.scene._mosaic import MosaicSource, place_on_one_grid, with_shared_bands
-from skhsi.scene._nodata import live_bands
 from skhsi.scene._pixels import Pixels
 from skhsi.scene._sources import ArraySource, Source, private_copy
 from skhsi.scene._xarray import scene_arguments, scene_to_xarray
+from skhsi.utils.arrays import Array, read_only
+from skhsi.utils.labels import labelled_positions
+from skhsi.utils.nodata import live_bands
+from skhsi.utils.threads import run_blocks
 
 Result = TypeVar("Result")
 

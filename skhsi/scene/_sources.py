@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
-from skhsi._numerics.arrays import Array, float_type, read_only
-from skhsi._numerics.threads import run_blocks
-from skhsi.scene._nodata import valid_pixels
+from skhsi.utils.arrays import Array, float_type, read_only, split_by
+from skhsi.utils.nodata import valid_pixels
+from skhsi.utils.threads import run_blocks
 
 Window = tuple[slice, slice]
 
@@ -160,13 +160,6 @@ def check_size(shape: Sequence[int], subject: object) -> None:
             f"{subject} is {' x '.join(map(str, shape))}. A scene has 1 to "
             f"{MAX_PIXELS:,} pixels and 1 to {MAX_BANDS:,} bands."
         )
-
-
-def split_by(keys: Array) -> list[Array]:
-    """Return the positions of each distinct key, in order."""
-    order = np.argsort(keys, kind="stable")
-    groups = np.split(order, np.flatnonzero(np.diff(keys[order])) + 1)
-    return groups if len(keys) else []
 
 
 def shift(span: slice, step: int) -> slice:

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from skhsi._numerics.arrays import Array
-from skhsi.scene._extras import import_extra
 from skhsi.scene._georeference import GRID_TOLERANCE, Georeference
-from skhsi.scene._units import to_nanometres
+from skhsi.utils.arrays import Array
+from skhsi.utils.extras import import_extra
+from skhsi.utils.wavelengths import to_nanometres
 
 if TYPE_CHECKING:
     from skhsi.scene._scene import Scene

@@ -5,11 +5,10 @@ from typing import Any, Self
 import numpy as np
 from sklearn.utils import check_random_state
 
-from skhsi._numerics.arrays import Array, Seed
-from skhsi._numerics.threads import serial_blas
-from skhsi.scene._validation import check_spectra
-from skhsi.unmixing._base import Unmixer
+from skhsi.base import Unmixer, check_spectra
 from skhsi.unmixing._sample import Sample
+from skhsi.utils.arrays import Array, Seed
+from skhsi.utils.threads import serial_blas
 
 
 class BlindUnmixer(Unmixer):

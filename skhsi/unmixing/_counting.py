@@ -6,12 +6,11 @@ import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.utils import check_scalar
 
-from skhsi._numerics.counting import hfc_count, hysime_count, noise_variances
-from skhsi._numerics.moments import Moments
-from skhsi._numerics.threads import serial_blas
+from skhsi.base import check_number, check_spectra, row_moments
 from skhsi.scene._fill import without_fill
-from skhsi.scene._rows import row_moments
-from skhsi.scene._validation import check_number, check_spectra
+from skhsi.utils.counting import hfc_count, hysime_count, noise_variances
+from skhsi.utils.moments import Moments
+from skhsi.utils.threads import serial_blas
 
 
 class HySime(BaseEstimator):

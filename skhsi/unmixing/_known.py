@@ -1,19 +1,17 @@
 """Endmembers that the user supplies."""
 
-from collections import Counter
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from copy import copy
 from typing import Any
 
 import numpy as np
 from sklearn.utils import check_array
 
-from skhsi._numerics.arrays import Array
+from skhsi.base import Rows, Unmixer, check_number, check_spectra, reduce_rows
+from skhsi.library._pairing import Library, check_pairing, complete_bands
 from skhsi.scene import Pixels
-from skhsi.scene._known_spectra import Library, check_pairing, complete_bands
-from skhsi.scene._rows import Rows, reduce_rows
-from skhsi.scene._validation import check_number, check_spectra
-from skhsi.unmixing._base import Unmixer
+from skhsi.utils.arrays import Array
+from skhsi.utils.labels import distinct_names
 
 N_PROBED_ROWS = 64
 # No lighting explains data this many times brighter or darker than the endmembers.
@@ -171,20 +169,6 @@ def auto_or_number(value: Any, name: str, auto: float) -> float:
     """Validate a parameter that is "auto" or a number that is not negative."""
     is_auto = isinstance(value, str) and value == "auto"
     return float(auto) if is_auto else check_number(value, name)
-
-
-def distinct_names(names: Collection[str]) -> Array:
-    """Number the repeats of a name, since tables and maps need distinct ones."""
-    taken, counts, result = set(names), Counter[str](), []
-    for name in names:
-        label = name
-        while counts[name] and label in taken:
-            counts[name] += 1
-            label = f"{name} ({counts[name]})"
-        counts[name] = max(counts[name], 1)
-        taken.add(label)
-        result.append(label)
-    return np.array(result)
 
 
 def check_endmembers(endmembers: Any, n_bands: int, name: str = "endmembers") -> Array:

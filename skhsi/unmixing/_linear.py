@@ -5,10 +5,10 @@ from typing import Any, Self
 
 import numpy as np
 
-from skhsi._numerics.abundances import CONSTRAINTS, AbundanceSolver
-from skhsi._numerics.arrays import Array
-from skhsi.scene._validation import check_option
+from skhsi.base import check_option
 from skhsi.unmixing._known import KnownUnmixer
+from skhsi.utils.abundances import CONSTRAINTS, AbundanceSolver
+from skhsi.utils.arrays import Array
 
 # The set-up grows with the cube of the count.
 MAX_ENDMEMBERS = 2000

@@ -4,11 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from skhsi._numerics.arrays import Array, row_norms, unit_rows
+from skhsi.base import Unmixer, check_spectra, map_rows
 from skhsi.scene import Pixels, Scene
-from skhsi.scene._rows import map_rows
-from skhsi.scene._validation import check_spectra
-from skhsi.unmixing._base import Unmixer
+from skhsi.utils.arrays import Array, row_norms, unit_rows
 
 PREVIEW_SIDE = 500
 

@@ -5,15 +5,15 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from skhsi._numerics.arrays import Array
-from skhsi._numerics.counting import hysime_count
-from skhsi._numerics.likelihood import noise_scale
-from skhsi._numerics.moments import Moments, principal_axes
-from skhsi._numerics.projection import project
-from skhsi._numerics.signal_space import material_count
+from skhsi.base import Rows, check_count, map_rows, row_moments
 from skhsi.scene._fill import without_fill
-from skhsi.scene._rows import Rows, map_rows, row_moments
-from skhsi.scene._validation import check_count
+from skhsi.unmixing._signal_space import material_count
+from skhsi.utils.arrays import Array
+from skhsi.utils.counting import hysime_count
+from skhsi.utils.likelihood import noise_scale
+from skhsi.utils.moments import Moments, principal_axes
+from skhsi.utils.projection import project
+from skhsi.utils.sampling import subsample
 
 # Endmembers are learned from a seeded sample of any more rows than this.
 MAX_ROWS = 2**20
@@ -106,11 +106,3 @@ class Sample:
             if count <= max(MAX_LIKELY_COUNT, self.rows.shape[1] // 4):
                 return count
         return material_count(self.moments)
-
-
-def subsample(n_rows: int, max_rows: int, rng: np.random.RandomState) -> Array:
-    """Return the sorted positions of all the rows, or of ``max_rows`` at random."""
-    if n_rows <= max_rows:
-        return np.arange(n_rows)
-    generator = np.random.default_rng(rng.randint(2**31))
-    return np.sort(generator.choice(n_rows, max_rows, replace=False, shuffle=False))

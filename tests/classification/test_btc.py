@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from sklearn.preprocessing import normalize
 
-from skhsi._numerics.thresholding import SHARPNESS, SIZES
 from skhsi.classification import BTC
+from skhsi.classification._representation.thresholding import SHARPNESS, SIZES
 
 
 def literal_residuals(atoms, codes, pixel, n_atoms, alpha=1e-4):

@@ -8,14 +8,17 @@ from sklearn.preprocessing import FunctionTransformer, StandardScaler
 from sklearn.svm import SVC
 
 from skhsi import Scene
-from skhsi._numerics.map_smoothing import guided_filter, weighted_least_squares
 from skhsi.classification import (
     BTCWLSClassifier,
     EPFClassifier,
     NearestPixelClassifier,
     SOMPClassifier,
     SpectralAngleClassifier,
-    _map_smoothing,
+)
+from skhsi.classification._smoothing import estimators
+from skhsi.classification._smoothing.filters import (
+    guided_filter,
+    weighted_least_squares,
 )
 from skhsi.datasets import make_field_scene
 from skhsi.preprocessing import DTRF
@@ -78,14 +81,14 @@ def test_tiles_agree_with_the_whole_image(model, shape, tolerance, monkeypatch):
     pixels, rows, labels = fields(shape)
     scores = []
     for side in (16, 1000):
-        monkeypatch.setattr(_map_smoothing, "TILE_SIDE", side)
+        monkeypatch.setattr(estimators, "TILE_SIDE", side)
         scores.append(model.fit(rows, labels).decision_function(pixels))
     np.testing.assert_allclose(*scores, atol=tolerance)
     assert np.mean(scores[0].argmax(axis=1) == scores[1].argmax(axis=1)) >= 0.999
 
 
 def test_each_pixel_is_classified_once_however_it_is_asked_for(monkeypatch):
-    monkeypatch.setattr(_map_smoothing, "TILE_SIDE", 16)
+    monkeypatch.setattr(estimators, "TILE_SIDE", 16)
     pixels, rows, labels = fields((110, 120))
     counts = []
     counter = FunctionTransformer(lambda x: counts.append(len(x)) or x)

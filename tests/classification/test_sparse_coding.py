@@ -4,8 +4,8 @@ from sklearn.linear_model import orthogonal_mp
 from sklearn.preprocessing import normalize
 
 from skhsi import Scene
-from skhsi._numerics import pursuit
 from skhsi.classification import CCJSRClassifier, OMPClassifier, SOMPClassifier
+from skhsi.classification._representation import pursuit
 
 RNG = np.random.default_rng(0)
 ATOMS = normalize(1 + RNG.random((40, 24)))

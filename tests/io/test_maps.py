@@ -10,7 +10,7 @@ from numpy.testing import assert_array_equal
 from rasterio import Affine
 
 from skhsi import Scene
-from skhsi.io import _map, read_labels, read_scene, write_map
+from skhsi.io import _map_values, read_labels, read_scene, write_map
 
 NORTH_UP = Affine(30, 0, 4_500_000, 0, -30, 3_200_000)
 ROTATED = Affine(24, -18, 700_000, -18, -24, 4_000_000)
@@ -35,7 +35,7 @@ def test_maps_line_up_and_carry_only_their_own_facts(
         dataset.scales = [0.01] * 5
         dataset.update_tags(wavelength="400, 500, 600, 700, 800")
 
-    monkeypatch.setattr(_map, "STRIP_BYTES", 600)
+    monkeypatch.setattr(_map_values, "STRIP_BYTES", 600)
     cube[1, 1] = -9
     place = {"crs": f"EPSG:{epsg}", "transform": transform}
     scene = read_scene(geotiff(cube, edit=edit, nodata=-9, **place))

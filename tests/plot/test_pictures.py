@@ -139,8 +139,8 @@ def test_a_spike_does_not_set_the_residuals_scale(ax):
 
 
 def test_class_maps_use_the_given_colours_and_leave_unlabelled_blank(ax):
-    colours = {7: (255, 0, 0), 300: "blue"}
-    plot.plot_class_map([[0, 300, 7]], ["low", "high"], colours=colours, ax=ax)
+    colors = {7: (255, 0, 0), 300: "blue"}
+    plot.plot_class_map([[0, 300, 7]], ["low", "high"], colors=colors, ax=ax)
     assert picture(ax).tolist() == [[[0, 0, 0, 0], [0, 0, 1, 1], [1, 0, 0, 1]]]
     assert entries(ax) == ["low", "high"]
 

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 from skhsi import Pixels, Scene
-from skhsi._numerics.continuum import remove_continuum
 from skhsi.preprocessing import ContinuumRemoval
+from skhsi.utils.continuum import remove_continuum
 
 RNG = np.random.default_rng(0)
 WAVELENGTHS = np.sort(RNG.uniform(400, 2500, 40))

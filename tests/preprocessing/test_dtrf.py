@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 from skhsi import Scene
-from skhsi._numerics.domain_transform import domain_transform
 from skhsi.preprocessing import DTRF
+from skhsi.utils.domain_transform import domain_transform
 
 SCALES = [(30, 0.3), (115, 0.6), (200, 0.9)]
 

@@ -5,10 +5,10 @@ from sklearn.model_selection import cross_val_score
 from sklearn.preprocessing import scale
 from sklearn.svm import SVC
 
-from skhsi._numerics.multiplicative import encode, fit_basis, rank_by_noise
 from skhsi.datasets import fetch_indian_pines, make_field_scene
 from skhsi.model_selection import PerClassShuffleSplit
 from skhsi.preprocessing import NMFRMSE
+from skhsi.preprocessing._multiplicative_nmf import encode, fit_basis, rank_by_noise
 
 DATA = make_field_scene(4, shape=(24, 24), n_bands=30, random_state=0)
 X, Y = DATA.scene.labelled(DATA.labels)

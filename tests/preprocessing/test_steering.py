@@ -8,10 +8,10 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
 from skhsi import Scene
-from skhsi._numerics.neighbourhoods import heterogeneity
 from skhsi.datasets import make_corner_scene
 from skhsi.metrics import endmember_sad, spectral_angle
 from skhsi.preprocessing import MNF, SPP, SSPP
+from skhsi.preprocessing._neighbourhoods import heterogeneity
 from skhsi.unmixing import MVCNMF, NFINDR
 
 both = pytest.mark.parametrize("cls", [SPP, SSPP])

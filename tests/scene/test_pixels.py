@@ -15,8 +15,7 @@ from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline, make_union
 
 from skhsi import Pixels, Scene
-from skhsi.scene._rows import map_rows, reduce_rows, row_moments
-from skhsi.scene._validation import check_pixels, check_spectra
+from skhsi.base import check_pixels, check_spectra, map_rows, reduce_rows, row_moments
 
 
 @pytest.fixture

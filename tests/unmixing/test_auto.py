@@ -11,7 +11,8 @@ from skhsi.metrics import (
     reconstruction_scorer,
 )
 from skhsi.preprocessing import MNF
-from skhsi.unmixing import NFINDR, AutoUnmixer, _searched
+from skhsi.unmixing import NFINDR, AutoUnmixer
+from skhsi.unmixing._auto import searched
 
 
 def simulate(ceiling=1.0, count=4, shape=(50, 50), snr=30):
@@ -90,7 +91,7 @@ def test_spikes_are_named_and_left_out(kind, as_rows):
 @pytest.mark.parametrize("as_rows", [lambda pixels: pixels, np.asarray])
 @pytest.mark.parametrize("max_searched", [2**16, 2000])
 def test_a_small_object_is_a_material(max_searched, as_rows, monkeypatch):
-    monkeypatch.setattr(_searched, "MAX_SEARCHED", max_searched)
+    monkeypatch.setattr(searched, "MAX_SEARCHED", max_searched)
     cube, rare = with_object((100, 100))
     unmixer = AutoUnmixer(5, random_state=0).fit(as_rows(Scene(cube).pixels()))
     assert endmember_sad(rare, unmixer.endmembers_) < 0.03

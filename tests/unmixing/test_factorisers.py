@@ -6,13 +6,16 @@ from numpy.testing import assert_allclose
 from scipy.optimize import approx_fprime
 from scipy.spatial.distance import cdist
 
-from skhsi._numerics.abundances import AbundanceSolver
-from skhsi._numerics.graph_factorisation import GraphFactorisation, NeighbourGraph
-from skhsi._numerics.minimum_volume import minimum_volume_simplex
 from skhsi.datasets import make_corner_scene, make_mixed_scene
 from skhsi.metrics import endmember_sad
 from skhsi.preprocessing import MNF
 from skhsi.unmixing import GNMF, MVCNMF, NFINDR, VCA
+from skhsi.unmixing._factorisers.graph_factorisation import (
+    GraphFactorisation,
+    NeighbourGraph,
+)
+from skhsi.unmixing._factorisers.minimum_volume import minimum_volume_simplex
+from skhsi.utils.abundances import AbundanceSolver
 
 both = pytest.mark.parametrize("cls", [MVCNMF, GNMF])
 

@@ -5,9 +5,9 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from scipy.optimize import nnls
 
-from skhsi._numerics.collaborative import fit_levels
 from skhsi.datasets import fetch_dc1
 from skhsi.unmixing import SparseUnmixer
+from skhsi.unmixing._sparse.collaborative import fit_levels
 
 
 def problem(n_spectra, n_bands, n_pixels=40, seed=0):

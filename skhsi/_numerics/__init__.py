@@ -1,1 +1,0 @@
-"""Plain array functions and compiled kernels. Nothing here knows an estimator."""

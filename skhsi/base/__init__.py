@@ -1,0 +1,31 @@
+"""What a new estimator is built from: bases, validators and row helpers."""
+
+from skhsi.base._preprocessor import PixelwisePreprocessor, Preprocessor
+from skhsi.base._unmixer import Unmixer
+from skhsi.base._validation import (
+    check_labels,
+    check_pixels,
+    check_spectra,
+    refuse_image,
+    require_pixels,
+)
+from skhsi.scene import Rows, map_rows, reduce_rows, row_moments
+from skhsi.utils.parameters import check_count, check_number, check_option
+
+__all__ = [
+    "PixelwisePreprocessor",
+    "Preprocessor",
+    "Rows",
+    "Unmixer",
+    "check_count",
+    "check_labels",
+    "check_number",
+    "check_option",
+    "check_pixels",
+    "check_spectra",
+    "map_rows",
+    "reduce_rows",
+    "refuse_image",
+    "require_pixels",
+    "row_moments",
+]

@@ -1,0 +1,120 @@
+"""Checks of estimators' inputs and parameters, made once at the boundary."""
+
+from operator import and_
+from typing import Any
+
+import numpy as np
+from sklearn.base import BaseEstimator
+from sklearn.utils import check_consistent_length, column_or_1d
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from skhsi.library._pairing import Library
+from skhsi.scene import Pixels, Rows, Scene, reduce_rows
+from skhsi.utils.arrays import Array, float_type
+from skhsi.utils.wavelengths import same_wavelengths
+
+
+def check_spectra(estimator: BaseEstimator, X: Any, *, reset: bool) -> Rows:
+    """Validate rows of spectra: ``Pixels`` stay lazy, the rest become float arrays.
+
+    With ``reset`` it records ``n_features_in_`` and ``wavelengths_``; without, it
+    checks that the estimator is fitted and that the bands are the same.
+    """
+    if not reset:
+        check_is_fitted(estimator)
+    refuse_image(estimator, X)
+    if isinstance(X, Pixels):
+        if not len(X):
+            raise ValueError(f"{type(estimator).__name__} got no valid pixel.")
+        validate_data(estimator, X, reset=reset, skip_check_array=True)
+        _check_wavelengths(estimator, X.scene.wavelengths, reset)
+        return X
+    wavelengths = None
+    if isinstance(X, Library):
+        X, wavelengths = X.spectra, X.wavelengths
+    dtype = getattr(X, "dtype", None)
+    dtypes = float_type(dtype) if isinstance(dtype, np.dtype) else ["f8", "f4"]
+    array = validate_data(
+        estimator, X, reset=reset, dtype=dtypes, order="C", ensure_all_finite=False
+    )
+    if np.ma.is_masked(X) or not reduce_rows(_is_finite, array, and_):
+        raise ValueError(
+            "Input X contains NaN, infinity or masked values. Scene(cube).pixels() "
+            "leaves such pixels out, and to_image puts results back in place."
+        )
+    _check_wavelengths(estimator, wavelengths, reset)
+    return array
+
+
+def check_pixels(estimator: BaseEstimator, X: Any, *, reset: bool) -> Pixels:
+    """Validate the input of a spatial estimator, as :func:`check_spectra` does."""
+    if not reset:
+        check_is_fitted(estimator)
+    pixels = require_pixels(estimator, X)
+    check_spectra(estimator, pixels, reset=reset)
+    return pixels
+
+
+def require_pixels(user: object, X: Any) -> Pixels:
+    """Return ``X`` if it knows its scene, or else tell how to make it so."""
+    refuse_image(user, X)
+    if not isinstance(X, Pixels):
+        raise NotPixelsError(
+            f"{type(user).__name__} needs each pixel's place in its image, but got a "
+            f"plain {type(X).__name__}. Pass Scene(cube).pixels() or "
+            "Scene(cube).labelled(label_map). If an earlier step dropped the scene, "
+            "wrap that step in SceneTransformer."
+        )
+    return X
+
+
+class NotPixelsError(TypeError, ValueError):
+    """Input of the wrong kind, which scikit-learn reports under either type."""
+
+
+def check_labels(estimator: BaseEstimator, X: Rows, y: Any) -> tuple[Array, Array]:
+    """Validate class labels, and return the classes and each row's class index."""
+    if y is None:
+        raise ValueError(
+            f"{type(estimator).__name__} requires y to be passed, but the target y "
+            "is None."
+        )
+    y = column_or_1d(y, warn=True)
+    check_consistent_length(X, y)
+    if y.dtype.kind == "f" and not np.isfinite(y).all():
+        raise ValueError("Input y contains NaN or infinity. Use Scene.labelled.")
+    # One label a class is normal here, but scikit-learn would warn of it.
+    check_classification_targets(y.repeat(3))
+    classes, codes = np.unique(y, return_inverse=True)
+    return classes, codes
+
+
+def _is_finite(block: Array) -> bool:
+    return bool(np.isfinite(block).all())
+
+
+def refuse_image(user: object, X: Any) -> None:
+    if isinstance(X, Scene) or getattr(X, "ndim", None) == 3:
+        fix = "scene" if isinstance(X, Scene) else "Scene(cube)"
+        raise NotPixelsError(
+            f"{type(user).__name__} takes one row per pixel, not a whole image, which "
+            f"a splitter would cut into strips. Pass {fix}.pixels() or "
+            f"{fix}.labelled(label_map)."
+        )
+
+
+def _check_wavelengths(
+    estimator: BaseEstimator, wavelengths: Array | None, reset: bool
+) -> None:
+    if reset:
+        estimator.wavelengths_ = wavelengths
+        return
+    fitted = estimator.wavelengths_
+    if fitted is None or wavelengths is None or same_wavelengths(fitted, wavelengths):
+        return
+    band = np.abs(fitted - wavelengths).argmax()
+    raise ValueError(
+        f"{type(estimator).__name__} was fitted on other wavelengths: band {band} was "
+        f"at {fitted[band]:g} nm, and is at {wavelengths[band]:g} nm in this scene."
+    )

@@ -1,0 +1,1 @@
+"""The classifier that needs no tuning."""

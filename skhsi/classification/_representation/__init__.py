@@ -1,0 +1,1 @@
+"""Classifiers that represent a pixel by training pixels."""

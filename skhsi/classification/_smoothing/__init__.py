@@ -1,0 +1,1 @@
+"""Classifiers that smooth the class maps of a spectral one."""

@@ -1,0 +1,1 @@
+"""The unmixer that needs no tuning."""

@@ -1,0 +1,1 @@
+"""Unmixers whose endmembers are the purest pixels."""

@@ -1,0 +1,111 @@
+"""Vertex component analysis."""
+
+from functools import partial
+
+import numpy as np
+
+from skhsi.base import Rows, check_count, map_rows
+from skhsi.unmixing._extractors.searches import homogeneous, vca_picks
+from skhsi.unmixing._extractors.steering import Extractor
+from skhsi.unmixing._sample import Sample
+from skhsi.utils.abundances import AbundanceSolver
+from skhsi.utils.arrays import Array, Seed, row_norms
+from skhsi.utils.projection import project
+from skhsi.utils.sampling import subsample
+
+N_JUDGES = 1024
+
+
+class VCA(Extractor):
+    """Vertex component analysis: the extremes along random orthogonal directions.
+
+    Above an estimated SNR of ``15 + 10 log₁₀ p`` dB the pixels are projected on p
+    uncentred axes and scaled to one brightness; below it, on p − 1 centred axes. The
+    endmembers are the picks projected on those axes, which removes most of their
+    noise (Nascimento and Bioucas-Dias, 2005). One run is erratic, so this keeps the
+    run whose endmembers explain a sample of the pixels best.
+
+    Parameters
+    ----------
+    n_endmembers : int, optional
+        By default :class:`HySime` estimates it.
+    n_init : int, default=30
+        The number of runs. More make the result steadier.
+    random_state : int or RandomState, optional
+
+    Attributes
+    ----------
+    endmembers_ : ndarray of shape (n_endmembers, n_bands)
+    abundances_ : ndarray of shape (n_pixels, n_endmembers)
+        Non-negative, and summing to one.
+    indices_ : ndarray of shape (n_endmembers,)
+        The rows that were picked.
+    guided_ : bool
+        Whether ``SPP`` or ``SSPP`` steered the search.
+
+    Examples
+    --------
+    >>> from skhsi.datasets import make_corner_scene
+    >>> data = make_corner_scene(shape=(40, 40), snr=40, random_state=0)
+    >>> VCA(5, random_state=0).fit(data.scene.pixels()).endmembers_.shape
+    (5, 206)
+    """
+
+    def __init__(
+        self,
+        n_endmembers: int | None = None,
+        *,
+        n_init: int = 30,
+        random_state: Seed = None,
+    ) -> None:
+        self.n_endmembers = n_endmembers
+        self.n_init = n_init
+        self.random_state = random_state
+
+    def _pick(
+        self, sample: Sample, searched: Rows, count: int, rng: np.random.RandomState
+    ) -> Array:
+        n_init = check_count(self.n_init, "n_init")
+        judges = np.asarray(sample.rows[subsample(len(sample.rows), N_JUDGES, rng)])
+        runs = vca_picks(
+            homogeneous(sample.coordinates(count - 1, searched)), n_init, rng
+        )
+        if _is_projective(sample, count):
+            axes = sample.uncentred_axes[:count]
+            points = map_rows(partial(project, axes=axes), searched)
+            scaled = _to_one_brightness(points, axes @ sample.moments.mean)
+            runs = np.vstack([vca_picks(scaled, n_init, rng), runs])
+        runs = np.unique(np.sort(runs), axis=0)
+        judged = sample.coordinates(count, judges)
+        corners = sample.coordinates(count, searched[runs.ravel()])
+        misfits = [_misfit(judged, run) for run in np.split(corners, len(runs))]
+        return runs[np.argmin(misfits)]
+
+    def _denoise(self, sample: Sample, spectra: Array) -> Array:
+        count = len(spectra)
+        if _is_projective(sample, count):
+            axes = sample.uncentred_axes[:count]
+            return spectra @ axes.T @ axes
+        return sample.spectra(sample.coordinates(count - 1, spectra))
+
+
+def _is_projective(sample: Sample, count: int) -> bool:
+    """Return whether the SNR is high enough to divide pixels by their brightness."""
+    variances, mean = sample.principal[0], sample.moments.mean
+    if mean @ mean < 0.1 * variances.sum():  # Centred features have no brightness.
+        return False
+    total = variances.sum() + mean @ mean
+    noise = variances[count:].sum()
+    signal = total - noise - total * count / len(mean)
+    return bool(signal > noise * 10**1.5 * count)
+
+
+def _to_one_brightness(points: Array, mean: Array) -> Array:
+    """Scale points onto the mean's plane, but not the darkest, which are all noise."""
+    brightness = points @ mean / (mean @ mean)
+    return points / np.maximum(brightness, 0.02)[:, None]
+
+
+def _misfit(points: Array, vertices: Array) -> float:
+    abundances = AbundanceSolver(vertices)(points)
+    return float(row_norms(points - abundances @ vertices).mean())

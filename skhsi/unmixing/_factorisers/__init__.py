@@ -1,0 +1,1 @@
+"""Unmixers that refine a start by constrained factorisation."""

@@ -1,0 +1,146 @@
+"""The simplex that trades its volume against the distance of points outside it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.optimize import OptimizeResult, minimize
+
+from skhsi.utils.abundances import AbundanceSolver
+from skhsi.utils.arrays import Array
+from skhsi.utils.threads import run_blocks
+
+Penalty = Callable[[Array], tuple[float, Array]]
+
+BLOCK = 4096
+WARM_UP_POINTS = 400
+# A simplex collapses once weight × variance reaches a fifth of the thinnest axis's.
+SOFTEST = 0.02
+SOFTNESS_STEP = 10
+N_WARM_UPS = 6
+
+
+class Misfit:
+    """Half the mean squared distance from points to a simplex, and its gradient."""
+
+    def __init__(self, points: Array) -> None:
+        self.points = points
+        self.guesses: dict[int, Array] = {}
+
+    def __call__(self, vertices: Array) -> tuple[float, Array]:
+        solve = AbundanceSolver(vertices)
+
+        def measure(block: slice) -> tuple[float, Array]:
+            points = self.points[block]
+            abundances = solve.from_products(
+                points @ solve.axes.T, self.guesses.get(block.start)
+            )
+            self.guesses[block.start] = abundances
+            residuals = abundances @ vertices - points
+            return np.vdot(residuals, residuals), abundances.T @ residuals
+
+        squares, pulls = zip(*run_blocks(measure, len(self.points), BLOCK), strict=True)
+        return sum(squares) / (2 * len(self.points)), np.sum(pulls, axis=0) / len(
+            self.points
+        )
+
+
+def log_volume(vertices: Array, variance: float) -> tuple[float, Array]:
+    """Return ``½ log det(I + CᵀC / variance)`` of centred vertices C, and its gradient.
+
+    Up to a constant it is the log-volume, but a side thinner than the noise gains
+    nothing by collapsing.
+    """
+    centred = vertices - vertices.mean(axis=0)
+    spread = centred.T @ centred + variance * np.eye(centred.shape[1])
+    value = np.linalg.slogdet(spread / variance)[1] / 2
+    return float(value), np.linalg.solve(spread, centred.T).T
+
+
+def minimum_volume_simplex(
+    points: Array,
+    start: Array,
+    variance: float,
+    weight: float,
+    *,
+    constraint: Penalty | None = None,
+    max_iter: int = 500,
+    tol: float = 1e-6,
+) -> tuple[Array, Array]:
+    """Minimise ``(misfit + constraint) / variance + weight × log-volume``.
+
+    The abundances are eliminated exactly, and L-BFGS moves the ``(p, p − 1)``
+    vertices. Returns them, and the objective at the start and after each iteration.
+    """
+    objective = _Objective(points, variance, weight, constraint)
+    history = [objective(start)[0]]
+    if not start.size:
+        return start, np.array(history)
+    # With little noise the problem is stiff, and has poor local minima. The first
+    # iteration therefore follows the solution down from a softer fit, on few points.
+    few = np.ascontiguousarray(
+        points[:: len(points) // (WARM_UP_POINTS * len(start)) + 1]
+    )
+    softness = SOFTEST * points.var(axis=0).min() / variance
+    warmed = start
+    for _ in range(N_WARM_UPS):
+        if softness <= weight:
+            break
+        softer = _Objective(few, variance, softness, constraint)
+        warmed = _descend(softer, warmed, max_iter // 4, 100 * tol)[0]
+        softness /= SOFTNESS_STEP
+    if warmed is not start and (value := objective(warmed)[0]) < history[0]:
+        start = warmed
+        history.append(value)
+    vertices, values = _descend(objective, start, max_iter + 1 - len(history), tol)
+    return vertices, np.array(history + values)
+
+
+@dataclass
+class _Objective:
+    points: Array
+    variance: float
+    weight: float
+    constraint: Penalty | None
+
+    def __post_init__(self) -> None:
+        self.misfit = Misfit(self.points)
+
+    def __call__(self, vertices: Array) -> tuple[float, Array]:
+        error, pull = self.misfit(vertices)
+        if self.constraint is not None:
+            excess, push = self.constraint(vertices)
+            error, pull = error + excess, pull + push
+        volume, shrink = log_volume(vertices, self.variance)
+        value = error / self.variance + self.weight * volume
+        return value, pull / self.variance + self.weight * shrink
+
+
+def _descend(
+    objective: _Objective, start: Array, max_iter: int, tol: float
+) -> tuple[Array, list[float]]:
+    # Steps in units of each axis's spread are about equally stiff.
+    scale = np.sqrt(objective.points.var(axis=0) + objective.variance)
+    # L-BFGS's tolerance is relative only for values above one.
+    unit = objective.weight or 1.0
+    values: list[float] = []
+
+    def in_steps(step: Array) -> tuple[float, Array]:
+        value, gradient = objective(start + step.reshape(start.shape) * scale)
+        return value / unit, (gradient * scale).ravel() / unit
+
+    def record(intermediate_result: OptimizeResult) -> None:
+        values.append(intermediate_result.fun * unit)
+
+    if max_iter < 1:
+        return start, values
+    options = {"maxiter": max_iter, "ftol": tol, "gtol": 0, "maxcor": 20}
+    step = minimize(
+        in_steps,
+        np.zeros(start.size),
+        jac=True,
+        method="L-BFGS-B",
+        callback=record,
+        options=options,
+    ).x
+    return start + step.reshape(start.shape) * scale, values

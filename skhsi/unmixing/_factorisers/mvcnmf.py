@@ -1,0 +1,119 @@
+"""Minimum-volume constrained non-negative matrix factorisation."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from skhsi.unmixing._factorisers.descent import Factoriser, is_nonnegative
+from skhsi.unmixing._factorisers.minimum_volume import minimum_volume_simplex
+from skhsi.unmixing._sample import Sample
+from skhsi.utils.arrays import Array, Seed
+from skhsi.utils.sampling import subsample
+
+# The noise scale is kept between these shares of the thinnest signal axis's variance:
+# below, the descent stalls, and at twice the upper one the simplex collapses.
+NOISE_SHARES = (1e-5, 0.1)
+# A facet is placed by the pixels near it, and this many place it within the noise.
+MAX_POINTS = 2**17
+
+
+class MVCNMF(Factoriser):
+    """Minimum-volume constrained NMF, which needs no pure pixel.
+
+    With abundances a on the simplex and endmembers E ≥ 0, it minimises ::
+
+        mean ‖x − a E‖² / (2 σ²)  +  lam × log volume(E)
+
+    on p − 1 principal axes (Miao and Qi, 2007; eq. 7 of Peng et al., 2017). The papers
+    penalise the squared volume, whose size depends on the units and on p. Its
+    logarithm has the same stationary points under another weight. σ² is the variance
+    that p endmembers cannot explain, so one ``lam`` serves clean and messy scenes.
+
+    Parameters
+    ----------
+    n_endmembers : int, optional
+        By default that of ``init``, or else :class:`HySime`'s estimate.
+    lam : float, default=1.0
+        The weight λ of the volume. Larger values shrink the simplex.
+    init : extractor or array-like of shape (n_endmembers, n_bands), optional
+        The start. By default :class:`VCA` finds it.
+    max_iter : int, default=300
+    tol : float, default=1e-6
+        Stop when the objective falls by less than this share.
+    random_state : int or RandomState, optional
+
+    Attributes
+    ----------
+    endmembers_ : ndarray of shape (n_endmembers, n_bands)
+        Non-negative, unless the data are signed features such as those of ``MNF``.
+    abundances_ : ndarray of shape (n_pixels, n_endmembers)
+        Non-negative, and summing to one.
+    init_endmembers_ : ndarray of shape (n_endmembers, n_bands)
+        The start.
+    guided_ : bool
+        Whether ``SPP`` or ``SSPP`` steered the search for the start.
+    n_iter_ : int
+        The iterations run. It equals ``max_iter`` if the fit did not converge.
+    objective_history_ : ndarray
+        The objective at the start and after each iteration. It never rises.
+
+    Examples
+    --------
+    >>> from skhsi.datasets import make_mixed_scene
+    >>> from skhsi.metrics import endmember_sad
+    >>> data = make_mixed_scene(4, snr=40, random_state=0)
+    >>> model = MVCNMF(4, random_state=0).fit(data.scene.pixels())
+    >>> endmember_sad(data.endmembers, model.endmembers_) < 0.02
+    True
+    """
+
+    def __init__(
+        self,
+        n_endmembers: int | None = None,
+        lam: float = 1.0,
+        *,
+        init: Any = None,
+        max_iter: int = 300,
+        tol: float = 1e-6,
+        random_state: Seed = None,
+    ) -> None:
+        self.n_endmembers = n_endmembers
+        self.lam = lam
+        self.init = init
+        self.max_iter = max_iter
+        self.tol = tol
+        self.random_state = random_state
+
+    def _factorise(
+        self, sample: Sample, start: Array, rng: np.random.RandomState
+    ) -> tuple[Array, Array]:
+        n_axes = len(start) - 1
+        rows = sample.rows
+        if len(rows) > MAX_POINTS:
+            rows = rows[subsample(len(rows), MAX_POINTS, rng)]
+        nonnegative = is_nonnegative(sample)
+        vertices, history = minimum_volume_simplex(
+            sample.coordinates(n_axes, rows),
+            sample.coordinates(n_axes, start),
+            _noise_variance(sample, len(start)),
+            self.lam,
+            constraint=partial(_negativity, sample) if nonnegative else None,
+            max_iter=self.max_iter,
+            tol=self.tol,
+        )
+        endmembers = sample.spectra(vertices)
+        return np.maximum(endmembers, 0) if nonnegative else endmembers, history
+
+
+def _noise_variance(sample: Sample, count: int) -> float:
+    noise = sample.noise_variance(count)
+    thinnest = max(sample.principal[0][max(count - 2, 0)], noise)
+    return float(np.clip(noise, *np.multiply(NOISE_SHARES, thinnest)))
+
+
+def _negativity(sample: Sample, vertices: Array) -> tuple[float, Array]:
+    """Penalise negative values as if every pixel pulled on them; give the gradient."""
+    negative = np.minimum(sample.spectra(vertices), 0)
+    axes = sample.principal[1][: vertices.shape[1]]
+    return float(np.vdot(negative, negative)) / 2, negative @ axes.T

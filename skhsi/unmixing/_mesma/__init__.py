@@ -1,0 +1,1 @@
+"""Multiple endmember spectral mixture analysis."""

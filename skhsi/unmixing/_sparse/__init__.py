@@ -1,0 +1,1 @@
+"""Unmixing with a few spectra of a large library."""

@@ -1,0 +1,1 @@
+"""Array functions and kernels that several packages share. None knows a scene."""

@@ -1,0 +1,52 @@
+"""Array types and the small helpers that every module shares."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+Array: TypeAlias = NDArray[Any]
+Seed: TypeAlias = int | np.random.RandomState | None
+
+
+def float_type(dtype: DTypeLike) -> np.dtype[Any]:
+    """Return the type to compute in: float32 for narrow floats, else float64."""
+    dtype = np.dtype(dtype)
+    is_narrow = dtype.kind == "f" and dtype.itemsize <= 4
+    return np.dtype(np.float32 if is_narrow else np.float64)
+
+
+def read_only(array: Array) -> Array:
+    """Return a view that cannot be written to."""
+    view = array.view()
+    view.flags.writeable = False
+    return view
+
+
+def kernel_input(array: Array, dtype: DTypeLike | None = None) -> Array:
+    """Return a read-only, C-ordered form, so that a kernel compiles once a type."""
+    return read_only(np.ascontiguousarray(array, dtype))
+
+
+def row_norms(rows: Array) -> Array:
+    """Return the Euclidean length along the last axis."""
+    return np.sqrt(np.einsum("...i,...i->...", rows, rows))
+
+
+def unit_rows(rows: Array) -> Array:
+    """Scale along the last axis to length one. All-zero rows stay zero."""
+    norms = row_norms(rows)[..., None]
+    return rows / np.where(norms > 0, norms, 1)
+
+
+def fix_signs(axes: Array) -> Array:
+    """Flip each row so that its entry of largest magnitude is positive."""
+    largest = np.take_along_axis(axes, np.abs(axes).argmax(axis=1)[:, None], axis=1)
+    return np.where(largest < 0, -axes, axes)
+
+
+def split_by(keys: Array) -> list[Array]:
+    """Return the positions of each distinct key, in order."""
+    order = np.argsort(keys, kind="stable")
+    groups = np.split(order, np.flatnonzero(np.diff(keys[order])) + 1)
+    return groups if len(keys) else []

@@ -1,0 +1,154 @@
+"""The likelihood of spectra under a simplex blurred by Gaussian noise."""
+
+import math
+
+import numpy as np
+from scipy.special import gammaln, logsumexp, softmax, xlogy
+
+from skhsi.utils.arrays import Array
+from skhsi.utils.compiled import inline, kernel
+from skhsi.utils.moments import Moments
+from skhsi.utils.projection import project
+
+# Noise is never taken to be below this share of the data's power (about 100 dB).
+NOISE_FLOOR = 1e-10
+# From every pixel holding all materials, to most holding one or two.
+FACE_WEIGHTS = np.array([0.0, 0.1, 1.0, 10.0])
+
+
+def noise_scale(discarded: Array, n_pixels: int, power: float) -> float:
+    """Return the variance with which to judge misfit, from discarded eigenvalues.
+
+    It is their mean, plus all that stands above what white noise reaches by chance.
+    So it is the noise variance if the model is right, and on real scenes it also
+    covers the variation that the model omits.
+    """
+    floor = NOISE_FLOOR * power or 1.0
+    if not len(discarded):
+        return floor
+    white = discarded.mean()
+    chance = white * (1 + np.sqrt(len(discarded) / n_pixels)) ** 2
+    return float(max(white + np.maximum(discarded - chance, 0).sum(), floor))
+
+
+class BlurredSimplex:
+    """A density over spectra: abundances on a simplex, plus Gaussian noise.
+
+    Abundances have the density ``∏ (1 + w δ(aᵢ))``, which is uniform but for extra mass
+    on the faces, since most pixels lack most materials. A mixture over w is fitted to
+    the ``probe`` spectra, and the noise along and across the simplex to ``moments``.
+    """
+
+    def __init__(self, vertices: Array, moments: Moments, probe: Array) -> None:
+        n_vertices, n_bands = vertices.shape
+        self.centre = vertices.mean(axis=0)
+        left, lengths, axes = np.linalg.svd(vertices - self.centre)
+        self.rank = rank = min(n_vertices - 1, n_bands)
+        self.axes = axes[:rank]
+        along, log_across = _fit_noise(axes[rank:], self.centre, moments)
+        # Filtering overrates a sliver, so widen any side that the noise hides anyway.
+        lengths = np.maximum(lengths[:rank], 0.4 * n_vertices * np.sqrt(along))
+        self.to_barycentric = left[:, :rank].T / lengths[:, None]
+        self.blur = along * self.to_barycentric.T @ self.to_barycentric
+        self.constant = log_across - np.log(lengths).sum() - np.log(n_vertices) / 2
+        self.shares = _mixing_shares(self._log_densities(probe))
+
+    def total_log_likelihood(self, spectra: Array) -> float:
+        """Return a block's share of the log-likelihood of the rows in ``moments``."""
+        return float(
+            logsumexp(self._log_densities(spectra), axis=1, b=self.shares).sum()
+        )
+
+    def _log_densities(self, spectra: Array) -> Array:
+        """Return each spectrum's log-density under each face weight."""
+        size = len(self.blur)
+        inside = project(spectra, self.axes) - self.axes @ self.centre
+        barycentric = inside @ self.to_barycentric + 1 / size
+        densities = np.empty((len(FACE_WEIGHTS), len(spectra)))
+        # The total volume of the faces on which k abundances are zero.
+        k = np.arange(self.rank + 1)
+        log_counts = gammaln(size + 1) - gammaln(k + 1) - gammaln(size - k + 1)
+        log_faces = log_counts - gammaln(self.rank - k + 1)
+        for density, weight in zip(densities, FACE_WEIGHTS / size, strict=True):
+            _log_masses(barycentric, self.blur, weight, density)
+            density -= logsumexp(log_faces + xlogy(k, weight))
+        return densities.T + self.constant
+
+
+def _mixing_shares(log_densities: Array) -> Array:
+    """Fit the shares of fixed mixture components by expectation-maximisation."""
+    densities = softmax(log_densities, axis=1)
+    shares = np.full(densities.shape[1], 1 / densities.shape[1])
+    for _ in range(200):
+        shares *= (1 / (densities @ shares)) @ densities / len(densities)
+    return np.maximum(shares, 1e-9)
+
+
+def _fit_noise(normals: Array, centre: Array, moments: Moments) -> tuple[float, float]:
+    """Return the variance along a simplex, and the mean log-density across it."""
+    offset = moments.mean - centre
+    spread = moments.covariance + np.outer(offset, offset)
+    power = np.trace(moments.second_moment) / len(centre)
+    if not len(normals):  # No band is left in which to measure the noise.
+        return 1e-4 * np.trace(spread) / len(centre) or 1.0, 0.0
+    outside = np.linalg.eigvalsh(normals @ spread @ normals.T)
+    across = max(outside.mean(), NOISE_FLOOR * power or 1.0)
+    log_density = -(outside / across + np.log(2 * np.pi * across)).sum() / 2
+    return noise_scale(outside, moments.count, power), log_density
+
+
+@kernel
+def _log_masses(means: Array, covariance: Array, weight: float, out: Array) -> None:
+    """Write each Gaussian's log of the expected ``∏ ([aᵢ > 0] + weight δ(aᵢ))``.
+
+    The factors are applied in turn, the tightest first, and each product is replaced
+    by the Gaussian with its mean and covariance (assumed-density filtering).
+    """
+    size = len(covariance)
+    mean, column = np.empty(size), np.empty(size)
+    spread = np.empty((size, size))
+    applied = np.empty(size, np.bool_)
+    for row in range(len(means)):
+        out[row] = 0.0
+        for i in range(size):
+            mean[i], applied[i] = means[row, i], covariance[i, i] <= 0
+            for j in range(size):
+                spread[i, j] = covariance[i, j]
+        for _ in range(size):
+            z, side, deviation = 8.0, -1, 1.0  # Beyond 8 deviations nothing is cut.
+            for i in range(size):
+                width = np.sqrt(max(spread[i, i], 1e-12 * covariance[i, i]))
+                if not applied[i] and mean[i] < z * width:
+                    z, side, deviation = mean[i] / width, i, width
+            if side < 0:
+                break
+            applied[side] = True
+            log_mass, pull, shrink = _apply_face(z, weight / deviation)
+            out[row] += log_mass
+            for i in range(size):
+                column[i] = spread[side, i] / deviation
+            for i in range(size):
+                mean[i] += pull * column[i]
+                for j in range(size):
+                    spread[i, j] -= shrink * column[i] * column[j]
+
+
+@inline
+def _apply_face(z: float, weight: float) -> tuple[float, float, float]:
+    """As ``_truncate``, with a spike of this weight at zero."""
+    log_mass, pull, shrink = _truncate(z)
+    cut = 1 / (1 + weight * pull)
+    variance = cut * (1 - shrink) + cut * (1 - cut) * (pull + z) ** 2
+    return log_mass - math.log(cut), cut * pull - (1 - cut) * z, 1 - variance
+
+
+@inline
+def _truncate(z: float) -> tuple[float, float, float]:
+    """Cut N(z, 1) at zero: the log of what is left, its shift and its lost variance."""
+    log_density = -z * z / 2 - math.log(2 * math.pi) / 2
+    if z < -25:  # erfc would soon underflow, and the asymptotic series is exact enough.
+        pull = -z - 1 / z + 2 / z**3
+        return log_density - math.log(pull), pull, 1 - 1 / z**2
+    log_mass = math.log(math.erfc(-z / math.sqrt(2)) / 2)
+    pull = math.exp(log_density - log_mass)
+    return log_mass, pull, pull * (pull + z)

@@ -1,0 +1,84 @@
+"""Wavelengths in nanometres, whatever a file gives them in."""
+
+import re
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from skhsi.utils.arrays import Array
+
+# Headers round their band centres; two sensors differ by far more.
+WAVELENGTH_TOLERANCE_NM = 0.1
+
+_NANOMETRES_PER_UNIT = {
+    r"nm|nanomet(er|re)s?": 1.0,
+    r"[uμ]m|micromet(er|re)s?|microns?": 1e3,
+    r"mm|millimet(er|re)s?": 1e6,
+    r"cm|centimet(er|re)s?": 1e7,
+    r"m|met(er|re)s?": 1e9,
+    r"å|angstroms?": 0.1,
+}
+# Wavelength in nm is these constants divided by the wavenumber or frequency.
+_RECIPROCAL_UNITS = {
+    r"wavenumbers?|cm\^?-1|1/cm": 1e7,
+    r"ghz": 299_792_458.0,
+    r"mhz": 299_792_458e3,
+}
+# From the ultraviolet to the thermal infrared. The same in µm cannot overlap it.
+_OPTICAL_RANGE_NM = (150, 25_000)
+
+
+def to_nanometres(
+    wavelengths: ArrayLike | None, fwhm: ArrayLike | None = None, unit: str = ""
+) -> tuple[Array | None, Array | None]:
+    """Return band centres and widths in nm, or None for what stays unknown.
+
+    Without a known unit, the range decides between nm and µm. So it does where
+    the unit is one of those two but the values are plainly in the other.
+    """
+    if wavelengths is None:
+        return None, None
+    centres = np.asarray(wavelengths, float)
+    widths = np.asarray(np.nan if fwhm is None else fwhm, float)
+    unit = unit.strip().casefold()
+    if not _is_positive(centres) or unit == "index":
+        return None, None
+    with np.errstate(over="ignore", invalid="ignore"):
+        if constant := _look_up(unit, _RECIPROCAL_UNITS):
+            centres, widths = constant / centres, constant * widths / centres / centres
+        elif factor := _length_factor(centres, unit):
+            centres, widths = centres * factor, widths * factor
+            if factor == 1e3 and _is_positive(widths) and (widths > centres).all():
+                widths = widths / factor  # Centres in µm often come with widths in nm.
+        else:
+            return None, None
+    if not _is_positive(centres):
+        return None, None
+    return centres, widths if _is_positive(widths) else None
+
+
+def _length_factor(centres: Array, unit: str) -> float | None:
+    declared = _look_up(unit, _NANOMETRES_PER_UNIT)
+    are_band_numbers = np.array_equal(centres, np.arange(len(centres)) + 1)
+    if declared not in (None, 1.0, 1e3) or are_band_numbers:
+        return declared
+    low, high = _OPTICAL_RANGE_NM
+    for factor in (1.0, 1e3):
+        if low <= centres.min() * factor and centres.max() * factor <= high:
+            return factor
+    return declared
+
+
+def _look_up(unit: str, table: dict[str, float]) -> float | None:
+    return next((table[name] for name in table if re.fullmatch(name, unit)), None)
+
+
+def _is_positive(values: Array) -> bool:
+    return bool(values.size and np.isfinite(values).all() and (values > 0).all())
+
+
+def same_wavelengths(first: Array, second: Array) -> bool:
+    """Return whether two lists of band centres describe the same bands."""
+    return first.shape == second.shape and np.allclose(
+        first, second, rtol=0, atol=WAVELENGTH_TOLERANCE_NM
+    )
