@@ -7,7 +7,7 @@ from sklearn.utils import Bunch
 
 from skhsi.classification import AutoClassifier, NearestPixelClassifier
 from skhsi.datasets import make_field_scene, make_mixed_scene
-from skhsi.io._atomic import atomic_outputs
+from skhsi.io._writing.atomic import atomic_outputs
 from skhsi.metrics import (
     abundance_rmse,
     accuracy_report,

@@ -9,13 +9,13 @@ from typing import Any
 
 from skhsi.cli._parser import MAP_SUFFIXES
 from skhsi.io import apply_to_file, read_library, read_scene
-from skhsi.io._atomic import atomic_outputs
-from skhsi.io._envi_data import find_envi_files
-from skhsi.io._formats import TIFF_SUFFIXES
-from skhsi.io._header import read_header
+from skhsi.io._images.envi_data import find_envi_files
+from skhsi.io._images.geotiff import TIFF_SUFFIXES
+from skhsi.io._images.header import read_header
+from skhsi.io._images.matlab import matlab_shapes
 from skhsi.io._library import TABLE_SUFFIXES
-from skhsi.io._matlab import matlab_shapes
-from skhsi.io._write_map import map_files
+from skhsi.io._writing.atomic import atomic_outputs
+from skhsi.io._writing.maps import map_files
 from skhsi.library import SpectralLibrary
 from skhsi.scene import Scene
 from skhsi.utils.extras import import_extra

@@ -6,7 +6,7 @@ from skhsi.io._label_map import LabelMap
 from skhsi.io._labels import read_labels
 from skhsi.io._library import read_library, write_library
 from skhsi.io._scenes import read_scene
-from skhsi.io._write_map import write_map
+from skhsi.io._writing.maps import write_map
 
 __all__ = [
     "LabelMap",

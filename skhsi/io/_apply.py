@@ -10,13 +10,13 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
-from skhsi.io._atomic import check_free_space, check_outputs, naming_failures
 from skhsi.io._blocks import BlockJob
 from skhsi.io._dask import run_on_dask
-from skhsi.io._legend import ByClass, Legend
-from skhsi.io._map_values import Map
 from skhsi.io._scenes import read_scene
-from skhsi.io._write_map import map_files, publish
+from skhsi.io._writing.atomic import check_free_space, check_outputs, naming_failures
+from skhsi.io._writing.legend import ByClass, Legend
+from skhsi.io._writing.map_values import Map
+from skhsi.io._writing.maps import map_files, publish
 from skhsi.scene import Scene, Window
 from skhsi.utils.arrays import Array
 from skhsi.utils.extras import import_extra

@@ -8,10 +8,10 @@ from pathlib import Path
 
 import numpy as np
 
-from skhsi.io._formats import open_raster
 from skhsi.io._geojson import rasterize_geojson
 from skhsi.io._label_map import LabelMap
-from skhsi.io._raster import Raster
+from skhsi.io._raster import Raster, Request
+from skhsi.io._readers import open_raster
 from skhsi.scene import Scene, describe_grid
 from skhsi.scene._sources import overlap
 from skhsi.utils.arrays import Array
@@ -72,7 +72,7 @@ def read_labels(
     if suffix in GEOJSON_SUFFIXES:
         labels = rasterize_geojson(path, like, field)
     else:
-        raster = open_raster(path, variable, ndim=2)
+        raster = open_raster(path, Request(variable, ndim=2))
         labels = _labels_of(raster)
         if like is None or not _lies_on_map_grid(raster, like):
             return labels
@@ -142,7 +142,7 @@ def _read_tiles(paths: list[Path], like: Scene | None) -> LabelMap:
                 f"Several label files must be raster tiles, but {path} is GeoJSON. "
                 "Merge the layers into one file."
             )
-        raster = open_raster(path, None, ndim=2)
+        raster = open_raster(path, Request(ndim=2))
         tile = _labels_of(raster)
         place = raster.georeference
         start = grid.locate(place, tile.shape) if place else None

@@ -7,10 +7,10 @@ from pathlib import Path
 import numpy as np
 
 from skhsi.base import check_option
-from skhsi.io._atomic import atomic_outputs
+from skhsi.io._images.matlab import load_matlab, matlab_shapes
 from skhsi.io._library_csv import read_csv_library, write_csv_library
 from skhsi.io._library_envi import read_envi_library, write_envi_library
-from skhsi.io._matlab import load_matlab, matlab_shapes
+from skhsi.io._writing.atomic import atomic_outputs
 from skhsi.library import SpectralLibrary
 from skhsi.utils.wavelengths import to_nanometres
 

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import numpy as np
 
-from skhsi.io._envi_data import DATA_TYPES, RawLayout, find_envi_files
-from skhsi.io._header import Header, format_header, read_header
+from skhsi.io._images.envi_data import DATA_TYPES, RawLayout, find_envi_files
+from skhsi.io._images.header import Header, format_header, read_header
 from skhsi.io._library_cells import label, read_cells, unify_spellings
 from skhsi.io._library_csv import find_heading
 from skhsi.library import SpectralLibrary

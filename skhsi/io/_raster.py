@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from skhsi.io._header import Header
+from skhsi.io._images.header import Header
 from skhsi.io._storage import Storage
 from skhsi.scene import Georeference
 from skhsi.utils.arrays import Array
@@ -18,6 +18,15 @@ Color = tuple[int, int, int]
 # Beyond this, or its inverse, scaled values would leave the range of float32.
 MAX_SCALE = 1e20
 PER_BAND_KEYS = ("wavelength", "fwhm", "bbl", "data gain values", "data offset values")
+
+
+@dataclass(frozen=True)
+class Request:
+    """What the caller says of the image to open."""
+
+    variable: str | None = None
+    #: 3 for a cube, and 2 for a label map.
+    ndim: int = 3
 
 
 @dataclass

@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from skhsi.io._file_source import FileSource
-from skhsi.io._formats import open_raster
+from skhsi.io._raster import Request
+from skhsi.io._readers import open_raster
 from skhsi.scene import Bands, Scene
 from skhsi.utils.nodata import is_measured, live_bands
 
@@ -60,7 +61,7 @@ def read_scene(
     >>> read_scene(path)
     <Scene: 2 x 3 pixels, 4 bands, float32>
     """
-    raster = open_raster(Path(path), variable)
+    raster = open_raster(Path(path), Request(variable))
     n_bands = raster.storage.shape[2]
     if dtype is None:
         dtype = np.result_type(raster.storage.dtype, np.float32)

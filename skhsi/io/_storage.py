@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from skhsi.io._envi_data import RawLayout
+from skhsi.io._images.envi_data import RawLayout
 from skhsi.utils.arrays import Array, read_only
 from skhsi.utils.extras import import_extra
 

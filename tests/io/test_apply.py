@@ -143,7 +143,7 @@ def test_memory_stays_far_below_the_file(envi, out, monkeypatch, model):
     monkeypatch.setattr(_derived, "MIN_TILE_SIDE", 64)
     monkeypatch.setattr(_blocks, "BATCH_BYTES", 2**20)
     monkeypatch.setattr(_cache, "MAX_BYTES", 2**24)
-    monkeypatch.setattr("skhsi.io._map_values.STRIP_BYTES", 2**20)
+    monkeypatch.setattr("skhsi.io._writing.map_values.STRIP_BYTES", 2**20)
     cube = np.random.default_rng(0).random((256, 256, 150), "f4")
     scene = read_scene(envi(cube))
     apply(model, scene.crop(slice(9)), out)

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from skhsi import Scene
 from skhsi.io import read_labels, read_scene
-from skhsi.io._header import format_header, parse_header
+from skhsi.io._images.header import format_header, parse_header
 
 HEADER = """ENVI
 samples = 4

@@ -5,7 +5,8 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from skhsi import Scene
-from skhsi.io import _file_source, _geotiff, read_scene
+from skhsi.io import _file_source, read_scene
+from skhsi.io._images import geotiff as _geotiff
 
 TILED = {"tiled": True, "blockxsize": 16, "blockysize": 16}
 

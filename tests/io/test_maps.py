@@ -10,7 +10,8 @@ from numpy.testing import assert_array_equal
 from rasterio import Affine
 
 from skhsi import Scene
-from skhsi.io import _map_values, read_labels, read_scene, write_map
+from skhsi.io import read_labels, read_scene, write_map
+from skhsi.io._writing import map_values as _map_values
 
 NORTH_UP = Affine(30, 0, 4_500_000, 0, -30, 3_200_000)
 ROTATED = Affine(24, -18, 700_000, -18, -24, 4_000_000)

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from skhsi.io._legend import Legend, default_color
 from skhsi.io._raster import Color
+from skhsi.io._writing.legend import Legend, default_color
 from skhsi.scene import Scene
 from skhsi.scene._sources import STRIP_BYTES
 from skhsi.utils.arrays import Array, float_type

@@ -5,9 +5,10 @@ from tokenize import TokenError
 
 import numpy as np
 
-from skhsi.io._envi_data import RawLayout
-from skhsi.io._matlab import is_hdf5_matlab, load_matlab, matlab_shapes
-from skhsi.io._raster import Raster, choose_variable
+from skhsi.io._images.envi_data import RawLayout
+from skhsi.io._images.matlab import is_hdf5_matlab, load_matlab, matlab_shapes
+from skhsi.io._raster import Raster, Request, choose_variable
+from skhsi.io._recognition import Reader
 from skhsi.io._storage import (
     Hdf5Storage,
     MappedStorage,
@@ -21,9 +22,9 @@ from skhsi.utils.wavelengths import to_nanometres
 _WAVELENGTH_NAMES = ("wavelength", "wavelengths", "wl")
 
 
-def open_npy(path: Path, ndim: int) -> Raster:
+def open_npy(path: Path, request: Request) -> Raster:
     """Map a cube, or with ``ndim=2`` a label map."""
-    npy = np.lib.format
+    npy, ndim = np.lib.format, request.ndim
     with path.open("rb") as file:
         try:
             is_short = npy.read_magic(file) == (1, 0)
@@ -41,9 +42,9 @@ def open_npy(path: Path, ndim: int) -> Raster:
     return Raster(MappedStorage(layout), (path,))
 
 
-def open_matlab(path: Path, variable: str | None, ndim: int) -> Raster:
+def open_matlab(path: Path, request: Request) -> Raster:
     """Open a cube, or with ``ndim=2`` a label map, among a file's variables."""
-    shapes = matlab_shapes(path)
+    shapes, variable, ndim = matlab_shapes(path), request.variable, request.ndim
     size = _stated_size(path, shapes)
     n_pixels = size and size[0] * size[1]
     fitting = [
@@ -82,3 +83,7 @@ def _wavelengths(
         if name.lower() in _WAVELENGTH_NAMES and sorted(shape) == [1, n_bands]:
             return to_nanometres(load_matlab(path, [name])[name].ravel())[0]
     return None
+
+
+NPY = Reader("NumPy .npy", "image", lambda file: file.starts(b"\x93NUMPY"), open_npy)
+MATLAB = Reader("MATLAB", "image", lambda file: file.starts(b"MATLAB"), open_matlab)

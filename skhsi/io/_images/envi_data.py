@@ -11,7 +11,7 @@ from typing import BinaryIO
 
 import numpy as np
 
-from skhsi.io._header import Header
+from skhsi.io._images.header import Header
 from skhsi.utils.arrays import Array
 
 DATA_TYPES = {1: "u1", 2: "i2", 3: "i4", 4: "f4", 5: "f8"} | {
@@ -29,8 +29,7 @@ _GZIP_MAX_RATIO = 1032
 def find_envi_files(path: Path) -> tuple[Path, Path]:
     """Return the header's path and the data's, given either or their shared stem."""
     if path.suffix.lower() != ".hdr":
-        bare = path.with_suffix("") if path.suffix.lower() == ".gz" else path
-        names = [f"{name}.hdr" for name in (path.name, bare.name, bare.stem)]
+        names = _header_names(path)
         headers = _existing(path.parent, names)
         if path.is_file() and not headers:
             raise _missing("header", path, names)
@@ -47,6 +46,18 @@ def find_envi_files(path: Path) -> tuple[Path, Path]:
         choices = " or ".join(data.name for data in found)
         raise ValueError(f"{path} could describe {choices}. Give the data file's path.")
     return path, found[0]
+
+
+def header_of(path: Path) -> Path | None:
+    """Return the path if it is a header's, or else the header beside it, if any."""
+    is_header = path.suffix.lower() == ".hdr"
+    names = [path.name] if is_header else _header_names(path)
+    return next(iter(_existing(path.parent, names[: 3 if path.exists() else 1])), None)
+
+
+def _header_names(path: Path) -> list[str]:
+    bare = path.with_suffix("") if path.suffix.lower() == ".gz" else path
+    return [f"{name}.hdr" for name in (path.name, bare.name, bare.stem)]
 
 
 def data_files_of(header: Path) -> list[Path]:

@@ -8,14 +8,13 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import ArrayLike
 
-from skhsi.io._atomic import atomic_outputs, check_free_space
-from skhsi.io._envi import write_envi
-from skhsi.io._envi_data import DATA_SUFFIXES, data_files_of
-from skhsi.io._formats import TIFF_SUFFIXES
-from skhsi.io._geotiff import sidecar_of, write_geotiff
+from skhsi.io._images.envi import write_envi
+from skhsi.io._images.envi_data import DATA_SUFFIXES, data_files_of
+from skhsi.io._images.geotiff import TIFF_SUFFIXES, sidecar_of, write_geotiff
 from skhsi.io._label_map import LabelMap
-from skhsi.io._legend import ByClass, Legend
-from skhsi.io._map_values import Map
+from skhsi.io._writing.atomic import atomic_outputs, check_free_space
+from skhsi.io._writing.legend import ByClass, Legend
+from skhsi.io._writing.map_values import Map
 from skhsi.scene import Scene
 from skhsi.utils.arrays import Array
 from skhsi.utils.labels import is_labelled, whole_numbers

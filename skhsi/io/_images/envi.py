@@ -4,15 +4,16 @@ from pathlib import Path
 
 import numpy as np
 
-from skhsi.io._envi_data import DATA_TYPES, RawLayout, find_envi_files
-from skhsi.io._envi_map_info import format_map_info, read_map_info
-from skhsi.io._header import format_header, read_header
-from skhsi.io._map_values import Map
-from skhsi.io._raster import Raster, band_facts
+from skhsi.io._images.envi_data import DATA_TYPES, RawLayout, find_envi_files
+from skhsi.io._images.envi_map_info import format_map_info, read_map_info
+from skhsi.io._images.header import format_header, is_library, read_header
+from skhsi.io._raster import Raster, Request, band_facts
+from skhsi.io._recognition import Probe, Reader
 from skhsi.io._storage import MappedStorage
+from skhsi.io._writing.map_values import Map
 
 
-def open_envi(path: Path) -> Raster:
+def open_envi(path: Path, request: Request) -> Raster:
     """Open an image, given the path of its header or of its data."""
     header_path, data_path = find_envi_files(path)
     header = read_header(header_path)
@@ -76,3 +77,10 @@ def _class_fields(image: Map) -> dict[str, object]:
         "class names": [names.get(value, value) for value in values],
         "class lookup": [c for v in values for c in image.colors.get(v, (0, 0, 0))],
     }
+
+
+def _is_envi_image(file: Probe) -> bool:
+    return file.envi_header is not None and not is_library(file.envi_header)
+
+
+ENVI = Reader("ENVI", "image", _is_envi_image, open_envi)

@@ -84,6 +84,11 @@ class Header:
         return int(value)
 
 
+def is_library(header: Header) -> bool:
+    """Return whether a header describes spectra rather than an image."""
+    return "library" in header.text("file type").lower() or "spectra names" in header
+
+
 def read_header(path: Path) -> Header:
     """Read an ENVI header file."""
     if path.stat().st_size > MAX_HEADER_BYTES:

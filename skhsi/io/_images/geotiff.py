@@ -11,19 +11,21 @@ from xml.etree import ElementTree
 
 import numpy as np
 
-from skhsi.io._gdal import (
+from skhsi.io._images.gdal import (
     georeference_of,
     georeference_profile,
     is_gdal_error,
     open_dataset,
 )
-from skhsi.io._header import Header
-from skhsi.io._map_values import Map
-from skhsi.io._raster import PER_BAND_KEYS, Raster, band_facts
+from skhsi.io._images.header import Header
+from skhsi.io._raster import PER_BAND_KEYS, Raster, Request, band_facts
+from skhsi.io._recognition import Reader
 from skhsi.io._storage import FileStorage
+from skhsi.io._writing.map_values import Map
 from skhsi.utils.arrays import Array
 from skhsi.utils.extras import import_extra
 
+TIFF_SUFFIXES = (".tif", ".tiff")
 _SHARED_KEYS = ("wavelength units", "reflectance scale factor")
 _WAVELENGTH_IN_NAME = re.compile(
     r"(?i)(\d{1,6}(?:\.\d{1,20})?) ?(nm|nanom|[uµμ]m|microm)"
@@ -58,7 +60,7 @@ class TiffStorage(FileStorage):
             return np.asarray(dataset.read_masks(1, window=_window(rows, cols)) > 0)
 
 
-def open_geotiff(path: Path) -> Raster:
+def open_geotiff(path: Path, request: Request) -> Raster:
     """Open a TIFF, with the band information of GDAL, ENVI or the EnMAP-Box."""
     with _reading(path) as dataset:
         storage = TiffStorage(path, dataset)
@@ -230,3 +232,6 @@ def _read_window(dataset: Any, rows: slice, cols: slice) -> Array:
 
 def _window(rows: slice, cols: slice) -> Any:
     return import_extra("rasterio.windows", "io").Window.from_slices(rows, cols)
+
+
+TIFF = Reader("TIFF", "image", lambda file: file.is_tiff, open_geotiff)

@@ -8,8 +8,8 @@ import tempfile
 from dataclasses import replace
 from pathlib import Path
 
-from skhsi.io._gdal import georeference_of, georeference_profile, open_dataset
-from skhsi.io._header import Header, format_header, read_header
+from skhsi.io._images.gdal import georeference_of, georeference_profile, open_dataset
+from skhsi.io._images.header import Header, format_header, read_header
 from skhsi.scene import Georeference
 
 _KEYS = ("map info", "projection info", "coordinate system string")

@@ -6,14 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from skhsi.io._raster import Raster, choose_variable
+from skhsi.io._raster import Raster, Request, choose_variable
+from skhsi.io._recognition import Reader
 from skhsi.io._storage import Hdf5Storage, open_hdf5
 from skhsi.scene import Georeference
 from skhsi.utils.arrays import Array, read_only
 from skhsi.utils.wavelengths import to_nanometres
 
 
-def open_emit(path: Path, variable: str | None) -> Raster:
+def open_emit(path: Path, request: Request) -> Raster:
     """Open the radiance or reflectance, with the table that puts it on a map."""
     with open_hdf5(path) as file:
         if "downtrack" not in file and "sensor_band_parameters" not in file:
@@ -23,7 +24,7 @@ def open_emit(path: Path, variable: str | None) -> Raster:
             )
         shapes = {name: getattr(node, "shape", ()) for name, node in file.items()}
         cubes = [name for name, shape in shapes.items() if len(shape) == 3]
-        name = choose_variable(path, variable, cubes, shapes)
+        name = choose_variable(path, request.variable, cubes, shapes)
         attrs, n_bands = file[name].attrs, file[name].shape[2]
 
         def per_band(key: str) -> Array | None:
@@ -63,3 +64,6 @@ def _read_lookup(file: Any, shape: tuple[int, ...], path: Path) -> Georeference 
     crs = np.bytes_(file.attrs.get("spatial_ref", "EPSG:4326")).decode()
     place = Georeference.checked((a, b, c, d, e, f), crs)
     return replace(place, lookup=read_only(lookup.astype(np.int32)))
+
+
+EMIT = Reader("EMIT", "image", lambda file: file.is_hdf5, open_emit)

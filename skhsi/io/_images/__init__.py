@@ -1,0 +1,1 @@
+"""Readers of general image formats."""

@@ -1,0 +1,1 @@
+"""Readers of sensors' products, as their makers deliver them."""

@@ -1,0 +1,1 @@
+"""Writing maps and scenes, whole or not at all."""
