@@ -10,6 +10,7 @@ __version__ = "0.1.0"
 __all__ = ["Pixels", "Scene"]
 
 _PACKAGES = (
+    "base",
     "classification",
     "datasets",
     "io",

@@ -4,6 +4,8 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+from skhsi.scene import _identity
+
 settings.register_profile(
     "quick",
     derandomize=True,
@@ -22,3 +24,11 @@ def data_home():
     if not folder:
         pytest.skip("set SKHSI_DATA to a folder of the public scenes")
     return Path(folder)
+
+
+@pytest.fixture
+def fixed_code(monkeypatch):
+    """Let the cache take the tests' own functions for a library's, and share them."""
+    monkeypatch.setattr(
+        _identity, "FIXED_PACKAGES", {*_identity.FIXED_PACKAGES, "tests"}
+    )

@@ -120,3 +120,26 @@ def test_an_install_folder_that_cannot_hold_the_cache(home_is_writable, tmp_path
     assert printed.startswith(str(package))
     assert printed.endswith("[[1. 0.]]\n")
     assert any(tmp_path.rglob("*.nbi")) == home_is_writable
+
+
+POOL_PROGRAM = """
+import numpy as np
+from concurrent.futures import ThreadPoolExecutor
+from threadpoolctl import threadpool_info, threadpool_limits
+from skhsi.unmixing import VCA
+
+def counts():
+    return {x["num_threads"] for x in threadpool_info() if x["user_api"] == "blas"}
+
+rows, before = np.random.default_rng(0).random((3000, 20)), counts()
+with ThreadPoolExecutor(4) as pool:
+    list(pool.map(lambda _: VCA(3).fit(rows), range(24)))
+    assert counts() == before
+    with threadpool_limits(1):  # While the pool's threads live.
+        assert counts() <= {1}
+    assert counts() == before
+"""
+
+
+def test_fits_in_a_thread_pool_leave_the_limits_with_the_user(tmp_path):
+    run_python("-c", POOL_PROGRAM, cwd=tmp_path, OMP_NUM_THREADS="2")

@@ -32,7 +32,7 @@ def as_pixels(X):
     X = check_array(X, dtype=["f8", "f4"])
     cube = np.full((len(X) * GAP, 1, X.shape[1]), np.nan, X.dtype)
     cube[::GAP, 0] = X
-    return Scene(cube).pixels()
+    return Scene(cube, nodata=np.nan).pixels()
 
 
 def as_positions(X):

@@ -1,9 +1,13 @@
 import ast
+import re
 import subprocess
 import sys
+from graphlib import TopologicalSorter
+from importlib import import_module
 from pathlib import Path
 
 import skhsi
+from tests.estimators import ESTIMATORS
 
 LAYERS = [
     ["utils"],
@@ -14,7 +18,8 @@ LAYERS = [
     ["unmixing"],
     ["classification"],
     ["metrics", "model_selection"],
-    ["datasets", "io", "plot"],
+    ["io"],
+    ["datasets", "plot"],
     ["cli"],
 ]
 LEVELS = {name: level for level, names in enumerate(LAYERS) for name in names}
@@ -30,14 +35,49 @@ def imported_names(path):
             yield from ([*node.module.split("."), alias.name] for alias in node.names)
 
 
-def test_imports_point_up_the_layers():
-    paths = list(ROOT.glob("*/*.py"))
-    assert {path.parent.name for path in paths} == set(LEVELS)
-    for path in paths:
+def own_imports():
+    """Yield each module's package, its path, and each name that it takes from skhsi."""
+    for path in ROOT.rglob("*.py"):
+        package = path.relative_to(ROOT).parts[0].removesuffix(".py")
         for parts in imported_names(path):
-            if parts[0] == "skhsi":
-                level = LEVELS.get(parts[1], LEVELS["scene"])
-                assert level <= LEVELS[path.parent.name], f"{path} imports {parts}"
+            if parts[0] == "skhsi" and package[0] != "_":
+                yield package, path, parts
+
+
+def test_imports_point_up_the_layers():
+    assert {package for package, _, _ in own_imports()} == set(LEVELS)
+    for package, path, parts in own_imports():
+        level = LEVELS.get(parts[1], LEVELS["scene"])
+        assert level <= LEVELS[package], f"{path} imports {parts}"
+
+
+def test_no_package_imports_a_private_name_of_another():
+    for package, path, parts in own_imports():
+        is_private = any(re.match("_[^_]", part) for part in parts)
+        assert parts[1] == package or not is_private, f"{path} imports {parts}"
+
+
+def test_the_command_line_uses_only_exported_names():
+    for package, path, (*module, name) in own_imports():
+        if package == "cli" and module[1:2] != ["cli"] and name != "__version__":
+            assert name in import_module(".".join(module)).__all__, f"{path}: {name}"
+
+
+def test_no_modules_import_each_other():
+    needs = {}
+    for _, path, parts in own_imports():
+        for module in parts[1:], parts[1:-1]:
+            if (target := ROOT / f"{'/'.join(module)}.py").exists():
+                needs.setdefault(path, set()).add(target)
+    assert len(list(TopologicalSorter(needs).static_order())) > 100
+
+
+def test_an_estimator_has_at_most_one_of_our_bases():
+    for cls in ESTIMATORS:
+        bases = [
+            base for base in cls.__mro__[1:] if base.__module__.startswith("skhsi")
+        ]
+        assert len(bases) <= 1, cls
 
 
 def test_only_public_scikit_learn_is_imported():
@@ -53,7 +93,10 @@ def test_importing_needs_no_extra():
         "distributed",
         "h5py",
         "matplotlib",
+        "pandas",
         "pooch",
+        "pyogrio",
+        "shapely",
         "rasterio",
         "xarray",
     ]

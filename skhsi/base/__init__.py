@@ -1,21 +1,24 @@
 """What a new estimator is built from: bases, validators and row helpers."""
 
-from skhsi.base._preprocessor import PixelwisePreprocessor, Preprocessor
+from skhsi.base._preprocessor import Preprocessor
+from skhsi.base._sameness import check_units, typical_spectra
 from skhsi.base._unmixer import Unmixer
 from skhsi.base._validation import (
     check_labels,
     check_pixels,
     check_spectra,
+    is_spatial,
     refuse_image,
     require_pixels,
 )
 from skhsi.scene import Rows, map_rows, reduce_rows, row_moments
 from skhsi.utils.parameters import check_count, check_number, check_option
+from skhsi.utils.units import UnitsError
 
 __all__ = [
-    "PixelwisePreprocessor",
     "Preprocessor",
     "Rows",
+    "UnitsError",
     "Unmixer",
     "check_count",
     "check_labels",
@@ -23,9 +26,12 @@ __all__ = [
     "check_option",
     "check_pixels",
     "check_spectra",
+    "check_units",
+    "is_spatial",
     "map_rows",
     "reduce_rows",
     "refuse_image",
     "require_pixels",
     "row_moments",
+    "typical_spectra",
 ]

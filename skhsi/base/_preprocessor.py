@@ -1,33 +1,68 @@
 """What all preprocessors share: ``Pixels`` in, ``Pixels`` out."""
 
 from collections.abc import Callable
-from typing import Any
+from functools import wraps
+from typing import Any, Self
 
-from sklearn.base import BaseEstimator, TransformerMixin
+import numpy as np
+from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils import Tags
 
-from skhsi.base._validation import check_pixels, check_spectra
-from skhsi.scene import Pixels, Rows, map_rows
+from skhsi.base._validation import check_spectra
+from skhsi.scene import Pixels, map_rows
 from skhsi.utils.arrays import Array
 
 
-class _ArrayTransformer(TransformerMixin, BaseEstimator):
-    """The path for plain arrays, whose output ``set_output`` may wrap."""
+class Preprocessor(TransformerMixin, BaseEstimator):
+    """Base of the steps that give ``Pixels`` for ``Pixels``, despite ``set_output``.
 
-    def transform(self, X: Any) -> Any:
-        return self._transform_array(X)
+    A step that treats each spectrum alone defines :meth:`pixel_function`, and takes
+    plain arrays too. A spatial one defines ``fit`` and ``transform`` with
+    :func:`check_pixels` and :meth:`skhsi.Scene.map_image`.
 
-    def _transform_array(self, X: Any) -> Array:
-        raise NotImplementedError
+    Attributes
+    ----------
+    n_features_out_ : int
+        Set it in ``fit`` if the step makes new features. Otherwise the output keeps
+        the input's bands, with their wavelengths.
+    depends_on_units : bool
+        True unless a subclass says that what it learns holds in any unit. If True,
+        a scene in other units than that of ``fit`` is refused.
 
+    See Also
+    --------
+    skhsi.preprocessing.ImageFilter : A spatial step from a plain function.
+    skhsi.testing.check_rules : Tests a subclass.
 
-class Preprocessor(_ArrayTransformer, auto_wrap_output_keys=None):  # type: ignore[call-arg]
-    """A transformer that returns ``Pixels`` for ``Pixels``, despite ``set_output``.
-
-    Subclasses must not override ``transform`` or ``fit_transform``, since
-    scikit-learn would wrap the override. A spatial one defines ``fit`` and
-    ``_transform_pixels``.
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from skhsi import Scene
+    >>> class Root(Preprocessor):
+    ...     def pixel_function(self):
+    ...         return np.sqrt
+    >>> Root().fit_transform(Scene(np.full((2, 2, 3), 4.0)).pixels())[0].tolist()
+    [2.0, 2.0, 2.0]
     """
+
+    depends_on_units = True
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        _spare_pixels(cls)
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Note the bands of ``X``. ``y`` is ignored."""
+        check_spectra(self, X, reset=True)
+        return self
+
+    def pixel_function(self) -> Callable[[Array], Array]:
+        """Return the fitted map of ``(n, n_bands)`` spectra to their features.
+
+        It must not change when the step is fitted again, so bind what it needs, as
+        ``functools.partial`` does.
+        """
+        raise NotImplementedError("Define pixel_function, or else transform.")
 
     def transform(self, X: Any) -> Any:
         """Transform the rows.
@@ -35,27 +70,30 @@ class Preprocessor(_ArrayTransformer, auto_wrap_output_keys=None):  # type: igno
         Parameters
         ----------
         X : Pixels or array-like of shape (n_pixels, n_bands)
-            Spatial steps take only ``Pixels``.
 
         Returns
         -------
         Pixels or ndarray of shape (n_pixels, n_features)
             ``Pixels`` of a derived scene, if ``X`` is ``Pixels``.
         """
-        if isinstance(X, Pixels):
-            return self._transform_pixels(check_pixels(self, X, reset=False))
-        return super().transform(X)
+        rows = check_spectra(self, X, reset=False)
+        if isinstance(rows, Pixels):
+            return rows.map(
+                self.pixel_function(), getattr(self, "n_features_out_", None)
+            )
+        return map_rows(self.pixel_function(), rows).astype(rows.dtype, copy=False)
 
     def fit_transform(self, X: Any, y: Any = None, **fit_params: Any) -> Any:
         """Fit, then transform the same rows."""
         return self.fit(X, y, **fit_params).transform(X)
 
-    def _transform_pixels(self, pixels: Pixels) -> Pixels:
-        raise NotImplementedError
-
-    def _transform_array(self, X: Any) -> Array:
-        check_pixels(self, X, reset=False)
-        raise AssertionError("check_pixels refuses all but Pixels.")
+    def get_feature_names_out(self, input_features: Any = None) -> Array:
+        """Return the input's names or, for new features, the class's with a number."""
+        names = OneToOneFeatureMixin.get_feature_names_out(self, input_features)
+        if not hasattr(self, "n_features_out_"):
+            return names
+        prefix = type(self).__name__.lower()
+        return np.array([f"{prefix}{i}" for i in range(self.n_features_out_)], object)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -63,21 +101,26 @@ class Preprocessor(_ArrayTransformer, auto_wrap_output_keys=None):  # type: igno
         return tags
 
 
-class PixelwisePreprocessor(Preprocessor):
-    """A preprocessor that treats each spectrum alone, and so takes arrays too.
+def _spare_pixels(cls: type) -> None:
+    """Route ``Pixels`` around the wrapper that serves ``set_output``."""
 
-    Subclasses define ``fit`` and ``_pixel_function``. Those that make new features
-    set ``_n_features_out``; the others keep the scene's band information.
-    """
+    def routed(wrapped: Any) -> Callable[..., Any]:
+        @wraps(wrapped)
+        def method(self: Any, X: Any, *arguments: Any, **options: Any) -> Any:
+            if not isinstance(X, Pixels):
+                return wrapped(self, X, *arguments, **options)
+            result = wrapped.__wrapped__(self, X, *arguments, **options)
+            # Later steps get this one's features, whose size says nothing of units.
+            vouches = self.depends_on_units and not hasattr(self, "_follows_units")
+            if vouches and isinstance(result, Pixels) and result.scene is not X.scene:
+                result.scene.has_checked_units = True
+            return result
 
-    def _pixel_function(self) -> Callable[[Array], Array]:
-        """Return the fitted map of rows, as :meth:`Scene.map_pixels` needs it."""
-        raise NotImplementedError
+        return method
 
-    def _transform_pixels(self, pixels: Pixels) -> Pixels:
-        n_features = getattr(self, "_n_features_out", None)
-        return pixels.map(self._pixel_function(), n_features)
+    for name in ("transform", "fit_transform"):
+        if hasattr(vars(cls).get(name), "__wrapped__"):
+            setattr(cls, name, routed(vars(cls)[name]))
 
-    def _transform_array(self, X: Any) -> Array:
-        rows: Rows = check_spectra(self, X, reset=False)
-        return map_rows(self._pixel_function(), rows).astype(rows.dtype, copy=False)
+
+_spare_pixels(Preprocessor)

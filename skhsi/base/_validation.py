@@ -1,4 +1,4 @@
-"""Checks of estimators' inputs and parameters, made once at the boundary."""
+"""Checks of estimators' inputs, made once at the boundary."""
 
 from operator import and_
 from typing import Any
@@ -9,18 +9,29 @@ from sklearn.utils import check_consistent_length, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from skhsi.library._pairing import Library
+from skhsi.base._sameness import check_input, record_input
+from skhsi.library import SpectralLibrary
 from skhsi.scene import Pixels, Rows, Scene, reduce_rows
 from skhsi.utils.arrays import Array, float_type
-from skhsi.utils.wavelengths import same_wavelengths
 
 
 def check_spectra(estimator: BaseEstimator, X: Any, *, reset: bool) -> Rows:
     """Validate rows of spectra: ``Pixels`` stay lazy, the rest become float arrays.
 
-    With ``reset`` it records ``n_features_in_`` and ``wavelengths_``; without, it
-    checks that the estimator is fitted and that the bands are the same.
+    Parameters
+    ----------
+    estimator : estimator
+    X : Pixels, SpectralLibrary or array-like of shape (n_pixels, n_bands)
+    reset : bool
+        True in ``fit``, to record ``n_features_in_``, ``wavelengths_`` and the units.
+        False later, to refuse other bands. Other units are refused too, unless the
+        estimator's ``depends_on_units`` is False.
+
+    Returns
+    -------
+    Pixels or ndarray of shape (n_pixels, n_bands)
     """
+    compare = record_input if reset else check_input
     if not reset:
         check_is_fitted(estimator)
     refuse_image(estimator, X)
@@ -28,10 +39,10 @@ def check_spectra(estimator: BaseEstimator, X: Any, *, reset: bool) -> Rows:
         if not len(X):
             raise ValueError(f"{type(estimator).__name__} got no valid pixel.")
         validate_data(estimator, X, reset=reset, skip_check_array=True)
-        _check_wavelengths(estimator, X.scene.wavelengths, reset)
+        compare(estimator, X, X.scene.wavelengths)
         return X
     wavelengths = None
-    if isinstance(X, Library):
+    if isinstance(X, SpectralLibrary):
         X, wavelengths = X.spectra, X.wavelengths
     dtype = getattr(X, "dtype", None)
     dtypes = float_type(dtype) if isinstance(dtype, np.dtype) else ["f8", "f4"]
@@ -43,7 +54,7 @@ def check_spectra(estimator: BaseEstimator, X: Any, *, reset: bool) -> Rows:
             "Input X contains NaN, infinity or masked values. Scene(cube).pixels() "
             "leaves such pixels out, and to_image puts results back in place."
         )
-    _check_wavelengths(estimator, wavelengths, reset)
+    compare(estimator, array, wavelengths)
     return array
 
 
@@ -53,7 +64,17 @@ def check_pixels(estimator: BaseEstimator, X: Any, *, reset: bool) -> Pixels:
         check_is_fitted(estimator)
     pixels = require_pixels(estimator, X)
     check_spectra(estimator, pixels, reset=reset)
+    if reset:
+        estimator._is_spatial = True
     return pixels
+
+
+def is_spatial(model: object) -> bool:
+    """Return whether a fitted model, or any step in it, reads pixels' neighbours."""
+    if isinstance(model, BaseEstimator):
+        return hasattr(model, "_is_spatial") or is_spatial(list(vars(model).values()))
+    parts = list(model.values()) if isinstance(model, dict) else model
+    return isinstance(parts, list | tuple) and any(map(is_spatial, parts))
 
 
 def require_pixels(user: object, X: Any) -> Pixels:
@@ -102,19 +123,3 @@ def refuse_image(user: object, X: Any) -> None:
             f"a splitter would cut into strips. Pass {fix}.pixels() or "
             f"{fix}.labelled(label_map)."
         )
-
-
-def _check_wavelengths(
-    estimator: BaseEstimator, wavelengths: Array | None, reset: bool
-) -> None:
-    if reset:
-        estimator.wavelengths_ = wavelengths
-        return
-    fitted = estimator.wavelengths_
-    if fitted is None or wavelengths is None or same_wavelengths(fitted, wavelengths):
-        return
-    band = np.abs(fitted - wavelengths).argmax()
-    raise ValueError(
-        f"{type(estimator).__name__} was fitted on other wavelengths: band {band} was "
-        f"at {fitted[band]:g} nm, and is at {wavelengths[band]:g} nm in this scene."
-    )

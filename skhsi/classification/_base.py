@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import Tags
 
 from skhsi.utils.arrays import Array
 
@@ -41,3 +42,9 @@ def _decisions(scores: Array) -> Array:
 
 def _winners(scores: Array) -> Array:
     return scores.argmax(axis=1)
+
+
+def blind_to_length(tags: Tags) -> Tags:
+    """Tag a classifier that ignores a row's length, half of what 2-D blobs hold."""
+    tags.classifier_tags.poor_score = True
+    return tags

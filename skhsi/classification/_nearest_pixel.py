@@ -38,6 +38,8 @@ class NearestPixelClassifier(ClassifierMixin, BaseEstimator):
     [1, 1, 1, 2, 2, 2]
     """
 
+    depends_on_units = False
+
     def fit(self, X: Any, y: Any) -> Self:
         """Remember where the training pixels lie.
 

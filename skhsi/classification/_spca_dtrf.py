@@ -5,12 +5,12 @@ from typing import Any, Self
 
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.pipeline import make_pipeline
-from sklearn.utils import Tags, get_tags
+from sklearn.utils import Tags
 
 from skhsi.base import check_count, check_labels, check_pixels
+from skhsi.classification._base import blind_to_length
 from skhsi.classification._representation.btc import BTC
-from skhsi.preprocessing import DTRF, SPCA, PCAFusion
-from skhsi.preprocessing._dtrf import DEFAULT_SCALES
+from skhsi.preprocessing import DEFAULT_SCALES, DTRF, SPCA, PCAFusion
 from skhsi.utils.arrays import Array
 from skhsi.utils.domain_transform import Scale
 
@@ -105,6 +105,4 @@ class SPCADTRFClassifier(ClassifierMixin, BaseEstimator):
         return self.pipeline_.predict(pixels)
 
     def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.classifier_tags = get_tags(BTC()).classifier_tags
-        return tags
+        return blind_to_length(super().__sklearn_tags__())

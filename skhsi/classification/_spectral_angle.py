@@ -16,9 +16,9 @@ from skhsi.base import (
     check_spectra,
     map_rows,
 )
-from skhsi.classification._base import ScoringClassifier, Summary
+from skhsi.classification._base import ScoringClassifier, Summary, blind_to_length
 from skhsi.classification._class_angles import ClassAngles
-from skhsi.library._pairing import Library, complete_bands
+from skhsi.library import SpectralLibrary, complete_bands
 from skhsi.scene import Pixels
 from skhsi.utils.arrays import Array
 
@@ -59,6 +59,8 @@ class SpectralAngleClassifier(ScoringClassifier):
     ['grass', '']
     """
 
+    depends_on_units = False
+
     def __init__(
         self,
         max_angle: float | None = None,
@@ -83,7 +85,7 @@ class SpectralAngleClassifier(ScoringClassifier):
         reference = check_option(self.reference, "reference", choices)
         if self.max_angle is not None:
             check_number(self.max_angle, "max_angle (in radians)", maximum=np.pi)
-        self._library = X if isinstance(X, Library) else None
+        self._library = X if isinstance(X, SpectralLibrary) else None
         if self._library is None:
             spectra = check_spectra(self, X, reset=True)
             self._averages = reference != "nearest"
@@ -192,7 +194,4 @@ class SpectralAngleClassifier(ScoringClassifier):
         return self.rejected_label
 
     def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        # The checks' clusters differ in length, which an angle does not see.
-        tags.classifier_tags.poor_score = True
-        return tags
+        return blind_to_length(super().__sklearn_tags__())

@@ -5,14 +5,14 @@ from argparse import Namespace
 import numpy as np
 from sklearn.model_selection import cross_val_predict
 
+from skhsi import Pixels
 from skhsi.classification import AutoClassifier, NearestPixelClassifier
 from skhsi.cli._files import OVERVIEW, open_scene, results
 from skhsi.io import read_labels
 from skhsi.metrics import accuracy_report
 from skhsi.model_selection import SpatialBlockKFold
-from skhsi.plot._overview import classification_overview
-from skhsi.scene import Pixels
-from skhsi.utils.arrays import Array
+from skhsi.plot import classification_overview
+from skhsi.utils import Array
 
 
 def run(arguments: Namespace) -> None:

@@ -7,7 +7,7 @@ from sklearn.utils import Bunch
 
 from skhsi.classification import AutoClassifier, NearestPixelClassifier
 from skhsi.datasets import make_field_scene, make_mixed_scene
-from skhsi.io._writing.atomic import atomic_outputs
+from skhsi.io import atomic_outputs
 from skhsi.metrics import (
     abundance_rmse,
     accuracy_report,
@@ -15,9 +15,9 @@ from skhsi.metrics import (
     match_endmembers,
 )
 from skhsi.model_selection import PerClassShuffleSplit
-from skhsi.plot._overview import demo_overview
+from skhsi.plot import demo_overview
 from skhsi.unmixing import AutoUnmixer
-from skhsi.utils.extras import import_extra
+from skhsi.utils import import_extra
 
 N_ENDMEMBERS = 4
 LABELS_PER_CLASS = 10

@@ -7,18 +7,18 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from skhsi.cli._parser import MAP_SUFFIXES
-from skhsi.io import apply_to_file, read_library, read_scene
-from skhsi.io._images.envi_data import find_envi_files
-from skhsi.io._images.geotiff import TIFF_SUFFIXES
-from skhsi.io._images.header import read_header
-from skhsi.io._images.matlab import matlab_shapes
-from skhsi.io._library import TABLE_SUFFIXES
-from skhsi.io._writing.atomic import atomic_outputs
-from skhsi.io._writing.maps import map_files
+from skhsi import Scene
+from skhsi.cli._options.shared import MAP_SUFFIXES
+from skhsi.io import (
+    apply_to_file,
+    atomic_outputs,
+    is_library,
+    map_files,
+    read_library,
+    read_scene,
+)
 from skhsi.library import SpectralLibrary
-from skhsi.scene import Scene
-from skhsi.utils.extras import import_extra
+from skhsi.utils import import_extra
 
 REPORT, OVERVIEW = "report.txt", "overview.png"
 
@@ -37,16 +37,6 @@ def open_scene(arguments: Namespace) -> Scene:
         for path in arguments.files
     ]
     return scenes[0] if len(scenes) == 1 else Scene.mosaic(scenes)
-
-
-def is_library(path: Path) -> bool:
-    """Return whether a file holds a spectral library rather than an image."""
-    suffix = path.suffix.lower()
-    if suffix == ".mat":
-        return "datalib" in matlab_shapes(path)
-    if suffix in (*TIFF_SUFFIXES, ".nc", ".npy", *TABLE_SUFFIXES):
-        return suffix in TABLE_SUFFIXES
-    return "library" in read_header(find_envi_files(path)[0]).text("file type").lower()
 
 
 def open_library(path: Path, arguments: Namespace) -> SpectralLibrary:

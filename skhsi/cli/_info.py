@@ -6,10 +6,11 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from skhsi.cli._files import is_library, open_library, open_scene
+from skhsi import Scene
+from skhsi.cli._files import open_library, open_scene
+from skhsi.io import is_library
 from skhsi.library import SpectralLibrary
-from skhsi.scene import Scene
-from skhsi.utils.arrays import Array
+from skhsi.utils import Array
 
 Fact = tuple[str, str]
 

@@ -6,27 +6,17 @@ import re
 import signal
 import sys
 import warnings
+from argparse import Namespace
 from collections.abc import Sequence
 
-from skhsi.cli._parser import build_parser
+from skhsi.cli._parser import parse
 
 INTERRUPTED = 130
-# The library's advice is in Python. These turn it into the command's own terms.
-TRANSLATIONS = {
-    r"\boverwrite=True\b": "--overwrite",
-    r"Scene\(cube, nodata=\.\.\.\) or Scene\(cube, mask=\.\.\.\)": "--nodata",
-    r"\blibrary\.scaled\(10_000\)": "--scale-spectra 10000 or 0.0001",
-    r"as in library\[np\.isnan.*\]": "by naming the others with --select",
-    r": give them, as in Scene\(cube, wavelengths=\.\.\.\)": "",
-    r"(?<= )(variable|nodata|field|decimal|encoding)=": r"--\1 ",
-    r"(?<= )(drop|spectra|n)_(bands|in|endmembers)=": r"--\1-\2 ",
-    r" (?=[.,](?: |$))": "",
-}
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run the command line, and return its exit status."""
-    arguments = build_parser().parse_args(argv)
+    arguments = parse(sys.argv[1:] if argv is None else argv)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # Names may be in any script.
     # As an interrupt, a scheduler's request to stop still removes the drafts.
@@ -34,16 +24,19 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("default", UserWarning)
-            warnings.showwarning = lambda message, *_: _complain("warning", message)
+            warnings.showwarning = lambda message, *_: _complain(
+                "warning", message, arguments
+            )
             # Each command loads its own dependencies, so that --help loads none.
             importlib.import_module(f"skhsi.cli._{arguments.command}").run(arguments)
     except KeyboardInterrupt:
-        _complain("error", "Interrupted.")
+        _complain("error", "Interrupted.", arguments)
         return INTERRUPTED
     except Exception as error:
         if arguments.traceback:
             raise
-        _complain("error", _describe(error))
+        notes = getattr(error, "__notes__", [])
+        _complain("error", " ".join([_describe(error), *notes]), arguments)
         return 1
     finally:
         signal.signal(signal.SIGTERM, previous)
@@ -60,8 +53,12 @@ def _describe(error: Exception) -> str:
     return f"{type(error).__name__}: {error} (--traceback shows where)"
 
 
-def _complain(kind: str, message: object) -> None:
+def _complain(kind: str, message: object, arguments: Namespace) -> None:
+    """Print a message as it is, and the options for the arguments it names."""
     line = " ".join(str(message).split())
-    for python, option in TRANSLATIONS.items():
-        line = re.sub(python, option, line)
+    named = dict.fromkeys(re.findall(r"\b(\w+)=", line))
+    if options := [
+        f"--{name.replace('_', '-')}" for name in named if name in arguments
+    ]:
+        line += f" (On the command line: {', '.join(options)}.)"
     print(f"skhsi: {kind}: {line}", file=sys.stderr)

@@ -7,20 +7,18 @@ from functools import partial
 
 import numpy as np
 
-from skhsi.base import Unmixer
+from skhsi import Pixels
+from skhsi.base import UnitsError, Unmixer
 from skhsi.cli._files import OVERVIEW, open_library, open_scene, results
+from skhsi.cli._recording import RecordingUnmixer
 from skhsi.io import write_library, write_map
 from skhsi.library import Matches, SpectralLibrary
-from skhsi.plot._overview import unmixing_overview
-from skhsi.scene import Pixels, Scene
+from skhsi.plot import unmixing_overview
 from skhsi.unmixing import AutoUnmixer, LinearUnmixer
-from skhsi.unmixing._residual import RecordingUnmixer
-from skhsi.utils.arrays import Array
-from skhsi.utils.labels import distinct_names
+from skhsi.utils import Array, distinct_names
 
 ENDMEMBERS = "endmembers.csv"
-FITTED_PIXELS = 2**18
-PATCH_SIDE = 8
+KNOWN_FITTED_PIXELS = 2**18
 MOST_PANELS = 12
 POOR_MATCH_RADIANS = 0.2
 # An option, and those of which it needs one.
@@ -34,7 +32,7 @@ NEEDS = {
 
 
 def run(arguments: Namespace) -> None:
-    """Fit on a sample of the image, and stream all of it to the maps."""
+    """Fit on the image, and stream it to the maps."""
     _check_combination(arguments)
     scene = open_scene(arguments)
     source = arguments.endmembers or arguments.library
@@ -45,7 +43,9 @@ def run(arguments: Namespace) -> None:
     report = [f"Scene: {scene!r}"]
     maps = "abundances", "residual"
     with results(arguments, report, maps, [ENDMEMBERS], inputs) as drafts:
-        sample = _sample(scene, arguments.seed)
+        sample = scene.pixels()
+        if arguments.endmembers:  # Only the mean abundances come from the fit.
+            sample = sample.sample(KNOWN_FITTED_PIXELS, arguments.seed)
         model, names, matches = _fit(arguments, sample, library)
         if len(names) == 1:
             warnings.warn(
@@ -66,7 +66,7 @@ def run(arguments: Namespace) -> None:
         figure = unmixing_overview(scene, endmembers[shown], recorder.preview, residual)
         figure.savefig(drafts.folder / OVERVIEW)
         report += [
-            f"Model: {type(model).__name__}, constraint {model._constraint}, given "
+            f"Model: {type(model).__name__}, constraint {model.constraint_}, given "
             f"{len(sample):,} of the {np.count_nonzero(scene.mask):,} valid pixels",
             f"Mean RMS residual: {residual.mean(dtype=float, where=scene.mask):.4g}",
             "",
@@ -84,14 +84,6 @@ def _check_combination(arguments: Namespace) -> None:
             raise ValueError(f"--{option.replace('_', '-')} needs --{needed}.")
 
 
-def _sample(scene: Scene, seed: int) -> Pixels:
-    """Draw about ``FITTED_PIXELS`` in square patches, so that they keep neighbours."""
-    down, across = (np.arange(length) // PATCH_SIDE for length in scene.shape[:2])
-    draws = np.random.default_rng(seed).random((down[-1] + 1, across[-1] + 1))
-    chosen = draws * np.count_nonzero(scene.mask) < FITTED_PIXELS
-    return scene.pixels(chosen[np.ix_(down, across)])
-
-
 def _fit(
     arguments: Namespace, sample: Pixels, library: SpectralLibrary | None
 ) -> tuple[Unmixer, list[str], Matches | None]:
@@ -99,7 +91,12 @@ def _fit(
     if library is not None and arguments.endmembers:
         if arguments.scale_spectra is not None:
             library = library.scaled(arguments.scale_spectra)
-        known = LinearUnmixer(library, arguments.constraint or "full").fit(sample)
+        try:
+            known = LinearUnmixer(library, arguments.constraint or "full").fit(sample)
+        except UnitsError as error:
+            factor = error.factor * (arguments.scale_spectra or 1)
+            error.add_note(f"Here, pass --scale-spectra {factor:g}.")
+            raise
         return known, known.get_feature_names_out().tolist(), None
     model = AutoUnmixer(arguments.n_endmembers, random_state=arguments.seed)
     if library is None:

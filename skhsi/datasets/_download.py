@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TypeAlias
 
 from skhsi.datasets._registry import FILES
-from skhsi.io._images.matlab import load_matlab
+from skhsi.io import load_matlab
 from skhsi.utils.arrays import Array
 from skhsi.utils.extras import import_extra
 

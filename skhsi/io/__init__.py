@@ -2,16 +2,23 @@
 
 from skhsi.io._apply import apply_to_file
 from skhsi.io._dask import dask_backend
+from skhsi.io._images.matlab import load_matlab
+from skhsi.io._kinds import is_library
 from skhsi.io._label_map import LabelMap
 from skhsi.io._labels import read_labels
 from skhsi.io._library import read_library, write_library
 from skhsi.io._scenes import read_scene
-from skhsi.io._writing.maps import write_map
+from skhsi.io._writing.atomic import atomic_outputs
+from skhsi.io._writing.maps import map_files, write_map
 
 __all__ = [
     "LabelMap",
     "apply_to_file",
+    "atomic_outputs",
     "dask_backend",
+    "is_library",
+    "load_matlab",
+    "map_files",
     "read_labels",
     "read_library",
     "read_scene",

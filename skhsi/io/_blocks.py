@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from skhsi.scene import Pixels, Scene, Window, _derived
+from skhsi.base import is_spatial
+from skhsi.scene import Pixels, Scene, Tiling, Window, flat_indices
 from skhsi.utils.arrays import Array, float_type
 
 # The most input that a model is given at once, and the most output in one window.
@@ -19,29 +20,31 @@ Block = tuple[Array, Array]
 
 
 class BlockJob:
-    """Tries a model on a few pixels, to learn what it needs and what it returns."""
+    """Tries a model on a few pixels, to learn what it returns."""
 
     def __init__(self, model: Any, method: str | None, scene: Scene) -> None:
         self.model = model
         self.method = method or _default_method(model)
         if not hasattr(model, self.method):
             raise ValueError(f"{type(model).__name__} has no method {self.method!r}.")
-        self.scene = scene
+        self.scene = scene.pinned()
+        self.may_filter = self.method == "__call__" or is_spatial(model)
         self.needs_array = False
-        trial = _first_pixels(scene)
-        with _derived.recording_tile_sides() as sides:
-            try:
-                values = self._call(trial)
-            except (AttributeError, TypeError):
-                self.needs_array = True  # It uses more of an array than Pixels offers.
-                values = self._call(trial)
-        self.tile_side = max(sides, default=None)
+        trial = _first_pixels(self.scene)
+        try:
+            values = self._call(trial)
+        except (AttributeError, TypeError):
+            self.needs_array = True  # It uses more of an array than Pixels offers.
+            values = self._call(trial)
         self.n_outputs = values.shape[1]
         self.classes = self._classes_to_number(values)
         self.class_names = dict(enumerate(map(str, self.classes), start=1))
         self.dtype = np.dtype(np.int64)
         if values.dtype.kind == "f" and not len(self._predicted_classes):
             self.dtype = float_type(values.dtype)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, scene=state["scene"].pinned())
 
     @property
     def _predicted_classes(self) -> Array:
@@ -78,32 +81,24 @@ class BlockJob:
     def windows(self) -> Iterator[Window]:
         """Yield windows that cover the scene, in an order that suits its tiles."""
         source = self.scene.source
-        if self.tile_side:
-            side = self.tile_side
+        if self.may_filter:
             pixel_bytes = self.n_outputs * self.dtype.itemsize + INDEX_BYTES
-            while side > _derived.MIN_TILE_SIDE and side**2 * pixel_bytes > BATCH_BYTES:
-                side //= 2
-            yield from _squares(source.shape, side)
-        elif source.is_tiled:
-            yield from source.windows()
-        else:
-            height = max(1, self._batch_length // source.shape[1])
-            for top in range(0, source.shape[0], height):
-                rows = slice(top, min(top + height, source.shape[0]))
-                yield rows, source.whole_window[1]
+            tiling = Tiling.nested(source.images, BATCH_BYTES // pixel_bytes)
+            starts = tiling.starts()
+            return map(tiling.around, starts[tiling.nested_order(starts)].tolist())
+        strip = max(1, self._batch_length // source.shape[1]), source.shape[1]
+        tiling = source.tiling if source.is_tiled else Tiling(source.images, strip)
+        return tiling.windows()
 
     def run(self, window: Window) -> Block:
         """Apply the model to the valid pixels of a window."""
-        mask = self.scene.valid(*window)
+        source = self.scene.source
+        mask = source.valid(*window)
         values = np.zeros((mask.size, self.n_outputs), self.dtype)
-        local = np.flatnonzero(mask)
-        down, across = np.divmod(local, mask.shape[1])
-        if self.tile_side:
-            order = _nested_order(down, across, _derived.MIN_TILE_SIDE)
-            local, down, across = local[order], down[order], across[order]
-        index = (
-            (down + window[0].start) * self.scene.shape[1] + across + window[1].start
-        )
+        local, index = np.flatnonzero(mask), flat_indices(window, mask, source.shape[1])
+        if self.may_filter:
+            order = source.tiling.nested_order(index)
+            local, index = local[order], index[order]
         for start in range(0, len(index), self._batch_length):
             batch = slice(start, start + self._batch_length)
             values[local[batch]] = self._numbers(Pixels(self.scene, index[batch]))
@@ -111,7 +106,7 @@ class BlockJob:
 
     def run_here(self) -> Generator[tuple[Window, Block]]:
         """Yield each window with its result, computed in this process."""
-        if self.tile_side:
+        if self.may_filter:
             self.scene.mask  # noqa: B018  (one scan serves all the overlapping tiles)
         for window in self.windows():
             yield window, self.run(window)
@@ -157,26 +152,8 @@ def _last_step(model: Any) -> Any:
 
 
 def _first_pixels(scene: Scene) -> Pixels:
-    for rows, cols in scene.source.windows():
-        down, across = np.nonzero(scene.valid(rows, cols))
-        index = (down + rows.start) * scene.shape[1] + across + cols.start
+    for window in scene.source.tiling.windows():
+        index = flat_indices(window, scene.source.valid(*window), scene.shape[1])
         if len(index):
             return Pixels(scene, index[:N_TRIAL_PIXELS])
     raise ValueError(f"{scene!r} has no valid pixel.")
-
-
-def _squares(shape: tuple[int, ...], side: int) -> Iterator[Window]:
-    n_rows, n_cols = shape[:2]
-    corners = np.mgrid[:n_rows:side, :n_cols:side].reshape(2, -1)
-    for top, left in corners.T[_nested_order(corners[0], corners[1], side)].tolist():
-        bottom, right = min(top + side, n_rows), min(left + side, n_cols)
-        yield slice(top, bottom), slice(left, right)
-
-
-def _nested_order(rows: Array, cols: Array, side: int) -> Array:
-    """Sort pixels in Z-order, which finishes a tile of any size before the next."""
-    rows, cols = rows // side, cols // side
-    code = np.zeros(len(rows), np.int64)
-    for bit in range(int((rows | cols).max(initial=0)).bit_length()):
-        code |= ((rows >> bit & 1) << 1 | cols >> bit & 1) << 2 * bit
-    return np.argsort(code, kind="stable")

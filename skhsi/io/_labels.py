@@ -12,11 +12,10 @@ from skhsi.io._geojson import rasterize_geojson
 from skhsi.io._label_map import LabelMap
 from skhsi.io._raster import Raster, Request
 from skhsi.io._readers import open_raster
-from skhsi.scene import Scene, describe_grid
-from skhsi.scene._sources import overlap
+from skhsi.scene import Scene, describe_grid, overlap
 from skhsi.utils.arrays import Array
+from skhsi.utils.fill import is_measured
 from skhsi.utils.labels import whole_numbers
-from skhsi.utils.nodata import is_measured
 
 GEOJSON_SUFFIXES = (".geojson", ".json")
 # How the usual names of class 0 begin: Unclassified, No data, Background and so on.

@@ -10,7 +10,7 @@ from skhsi.io._library_cells import label, read_cells, unify_spellings
 from skhsi.io._library_csv import find_heading
 from skhsi.library import SpectralLibrary
 from skhsi.utils.arrays import float_type
-from skhsi.utils.nodata import is_measured
+from skhsi.utils.fill import is_measured
 from skhsi.utils.wavelengths import to_nanometres
 
 # The format has no field for classes. Other programs pass over one they do not know.

@@ -8,8 +8,7 @@ from typing import Any
 import numpy as np
 
 from skhsi.io._images.header import Header
-from skhsi.io._storage import Storage
-from skhsi.scene import Georeference
+from skhsi.scene import Georeference, Storage
 from skhsi.utils.arrays import Array
 from skhsi.utils.wavelengths import to_nanometres
 

@@ -46,7 +46,7 @@ class Probe:
     def envi_header(self) -> Header | None:
         """The header that this file is, or that lies beside it."""
         path = header_of(self.path)
-        return path and read_header(path)
+        return read_header(path) if path else None
 
 
 @dataclass(frozen=True)

@@ -6,11 +6,9 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from skhsi.io._file_source import FileSource
 from skhsi.io._raster import Request
 from skhsi.io._readers import open_raster
-from skhsi.scene import Bands, Scene
-from skhsi.utils.nodata import is_measured, live_bands
+from skhsi.scene import Bands, Scene, StoredSource
 
 
 def read_scene(
@@ -38,7 +36,7 @@ def read_scene(
         Which array of a ``.mat`` or ``.nc`` file to read, if several fit.
     nodata : float, optional
         A raw fill value, besides any that the file declares. A fill of 0 masks only
-        pixels that are 0 in every band.
+        pixels that are 0 in every band. NaN keeps undeclared fill: see ``Scene``.
     mask : array-like of shape (rows, cols), optional
         True where a pixel may be used.
     wavelengths : array-like of shape (bands,), optional
@@ -76,27 +74,19 @@ def read_scene(
     if not good.any():
         raise ValueError(f"{path} has no band left once the bad ones are dropped.")
 
-    fills = tuple(float(fill) for fill in (raster.nodata, nodata) if fill is not None)
-    source = FileSource(raster, fills, dtype)
-    pieces = (raw for _, raw in source.raw_pieces(*source.whole_window))
-    kept = np.flatnonzero(live_bands(pieces, fills, good))
-    if not len(kept):
-        raise ValueError(f"{path} has no valid pixel: it is all NaN or no-data.")
-    source = source.select_bands(kept)
-    scene = Scene.from_source(source, bands.select(kept), mask, raster.georeference)
-    if not any(source.valid(*window).any() for window in source.windows()):
-        raise ValueError(f"{path} has no valid pixel: {_why_none_is_valid(source)}")
-    return scene
-
-
-def _why_none_is_valid(source: FileSource) -> str:
-    counts = sum(
-        is_measured(raw, source.nodata).sum(axis=(0, 1))[source.bands]
-        for _, raw in source.raw_pieces(*source.whole_window)
+    fills = [] if nodata is None else [nodata]
+    # Any float file may declare NaN, but only in a map does that vouch for its zeros.
+    is_map = bands.wavelengths is None and bands.names is not None
+    if raster.nodata is not None and (is_map or not np.isnan(raster.nodata)):
+        fills.append(raster.nodata)
+    source = StoredSource(
+        raster.storage,
+        dtype,
+        nodata=fills,
+        mask=mask,
+        good=good,
+        gains=raster.gains,
+        offsets=raster.offsets,
+        files=raster.files,
     )
-    if np.min(counts) == source.shape[0] * source.shape[1]:
-        return "its own mask hides them all."
-    return (
-        f"each lacks some band. Band {source.bands[np.argmin(counts)]} holds only "
-        f"{np.min(counts)} measurements; leave such bands out with drop_bands=."
-    )
+    return Scene.from_source(source, bands.select(source.bands), raster.georeference)

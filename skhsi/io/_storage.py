@@ -1,6 +1,5 @@
 """Raw values as a file holds them."""
 
-from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import contextmanager
 from math import prod
@@ -10,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from skhsi.io._images.envi_data import RawLayout
+from skhsi.scene import Storage
 from skhsi.utils.arrays import Array, read_only
 from skhsi.utils.extras import import_extra
 
@@ -18,25 +18,6 @@ from skhsi.utils.extras import import_extra
 ABSURD_BYTES = 2**34
 ABSURD_RATIO = 5000
 SMALL_FILE_BYTES = 2**24
-
-
-class Storage(ABC):
-    """A picklable ``(rows, cols, bands)`` cube of any numeric type."""
-
-    shape: tuple[int, int, int]
-    dtype: np.dtype[Any]
-    #: The rows and columns that are decoded together, if reading needs decoding.
-    chunk_shape: tuple[int, int] | None = None
-    #: The size of the values that a pickle carries.
-    nbytes = 0
-
-    @abstractmethod
-    def load(self, rows: slice, cols: slice) -> Array:
-        """Return a window, in any memory order."""
-
-    def load_mask(self, rows: slice, cols: slice) -> Array | bool:
-        """Return which pixels of a window the file does not mask in itself."""
-        return True
 
 
 class MemoryStorage(Storage):

@@ -1,5 +1,11 @@
 """Named reference spectra."""
 
 from skhsi.library._library import Matches, SpectralLibrary
+from skhsi.library._pairing import check_pairing, complete_bands
 
-__all__ = ["Matches", "SpectralLibrary"]
+__all__ = [
+    "Matches",
+    "SpectralLibrary",
+    "check_pairing",
+    "complete_bands",
+]

@@ -13,12 +13,17 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from skhsi.library._matching import AngleRanker
 from skhsi.library._pairing import check_pairing, no_shared_bands
-from skhsi.library._resampling import SAME_WIDTH, resample_spectra
 from skhsi.scene import Pixels, Rows, Scene, map_rows
 from skhsi.utils import continuum
 from skhsi.utils.arrays import Array, float_type, read_only
 from skhsi.utils.parameters import check_count, check_number
-from skhsi.utils.wavelengths import WAVELENGTH_TOLERANCE_NM, same_wavelengths
+from skhsi.utils.resampling import SAME_WIDTH, resample_spectra
+from skhsi.utils.wavelengths import (
+    WAVELENGTH_TOLERANCE_NM,
+    given_in_nanometres,
+    limits_in_nanometres,
+    same_wavelengths,
+)
 
 # The USGS libraries mark a deleted value with -1.23e34.
 LOWEST_VALUE = -1e30
@@ -53,7 +58,7 @@ class SpectralLibrary:
     classes : sequence of str, optional
         The material that each spectrum is an example of.
     wavelengths, fwhm : array-like of shape (n_bands,), optional
-        The bands' centres and widths in nm, in any order.
+        The bands' centres and widths in nm, in any order. Micrometres are converted.
 
     Attributes
     ----------
@@ -87,6 +92,10 @@ class SpectralLibrary:
         self.classes = _along_axis(classes, "classes", shape, 0)
         self.wavelengths = _along_axis(wavelengths, "wavelengths", shape, 1)
         self.fwhm = _along_axis(fwhm, "fwhm", shape, 1)
+        if self.wavelengths is not None:
+            centres, widths = given_in_nanometres(self.wavelengths, self.fwhm)
+            self.wavelengths = read_only(centres)
+            self.fwhm = None if widths is None else read_only(widths)
         labels = _along_axis(classes if names is None else names, "names", shape, 0)
         if labels is None:
             labels = read_only(np.array([f"spectrum {i + 1}" for i in range(shape[0])]))
@@ -222,7 +231,7 @@ class SpectralLibrary:
         if wavelengths is not None:
             centres = _along_axis(wavelengths, "wavelengths", rows.shape, 1)
         if centres is None or self.wavelengths is None:
-            check_pairing(self, rows.shape[1], centres)
+            check_pairing(self.spectra.shape[1], rows.shape[1], centres)
             library = self
         else:
             library = self.resample(centres if widths is None else spectra)
@@ -326,7 +335,8 @@ def _within(wavelengths: Array | None, limits: tuple[float, float]) -> Array:
         raise ValueError("wavelength_range needs wavelengths, and none are known.")
     if np.shape(limits) != (2,):
         raise ValueError(f"wavelength_range is (low, high) in nm; got {limits!r}.")
-    return (wavelengths >= min(limits)) & (wavelengths <= max(limits))
+    low, high = np.sort(limits_in_nanometres(limits, wavelengths))
+    return (wavelengths >= low) & (wavelengths <= high)
 
 
 def _checked_spectra(spectra: Any) -> Array:

@@ -2,10 +2,17 @@
 
 from skhsi.plot._classes import plot_class_map, plot_folds
 from skhsi.plot._images import plot_abundances, plot_false_colour, plot_residual
+from skhsi.plot._overview import (
+    classification_overview,
+    demo_overview,
+    unmixing_overview,
+)
 from skhsi.plot._simplex import plot_simplex
 from skhsi.plot._spectra import plot_endmembers, plot_spectra
 
 __all__ = [
+    "classification_overview",
+    "demo_overview",
     "plot_abundances",
     "plot_class_map",
     "plot_endmembers",
@@ -14,4 +21,5 @@ __all__ = [
     "plot_residual",
     "plot_simplex",
     "plot_spectra",
+    "unmixing_overview",
 ]

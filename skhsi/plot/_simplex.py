@@ -13,6 +13,7 @@ from skhsi.plot._inputs import as_library, on_bands_of, paired
 from skhsi.scene import Pixels
 from skhsi.utils.arrays import Array
 from skhsi.utils.moments import Moments, principal_axes
+from skhsi.utils.sampling import subsample
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -59,7 +60,7 @@ def plot_simplex(
     'Principal axis 1 (...% of variance)'
     """
     rows = X if isinstance(X, Pixels) else np.asarray(X)
-    picks = np.linspace(0, len(rows) - 1, min(len(rows), MOST_POINTS)).astype(int)
+    picks = subsample(len(rows), MOST_POINTS)
     cloud = as_library(rows[picks], None, None, "pixel")
     own_names = names if references is None else None
     found = on_bands_of(cloud, as_library(endmembers, None, own_names, "endmember"))

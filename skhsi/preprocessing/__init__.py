@@ -1,7 +1,7 @@
 """Transformers that keep a pixel's place in its scene."""
 
 from skhsi.preprocessing._continuum import ContinuumRemoval
-from skhsi.preprocessing._dtrf import DTRF
+from skhsi.preprocessing._dtrf import DEFAULT_SCALES, DTRF
 from skhsi.preprocessing._mnf import MNF
 from skhsi.preprocessing._nmf_rmse import NMFRMSE
 from skhsi.preprocessing._pca_fusion import PCAFusion
@@ -11,6 +11,7 @@ from skhsi.preprocessing._spp import SPP
 from skhsi.preprocessing._sspp import SSPP
 
 __all__ = [
+    "DEFAULT_SCALES",
     "DTRF",
     "MNF",
     "NMFRMSE",

@@ -10,6 +10,7 @@ from skhsi.utils.arrays import Array
 from skhsi.utils.counting import hysime_count
 from skhsi.utils.moments import Moments, principal_axes
 from skhsi.utils.projection import project
+from skhsi.utils.sampling import subsample
 from skhsi.utils.skewers import extremes, skewers
 
 N_SKEWERS = 128
@@ -45,7 +46,7 @@ class PurityModel:
         rng: np.random.RandomState,
     ) -> "PurityModel":
         """Cluster coordinates on ``axes``, and find their extent along skewers."""
-        centres = _k_means(points[:: len(points) // N_CLUSTERED + 1], n_clusters, rng)
+        centres = _k_means(points[subsample(len(points), N_CLUSTERED)], n_clusters, rng)
         directions = skewers(N_SKEWERS, len(axes), rng) / spread
         low, high = extremes(points, directions)[1]
         reach = np.where(high > low, (high - low) / 2, 1)

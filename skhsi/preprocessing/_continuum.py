@@ -5,16 +5,15 @@ from functools import partial
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import OneToOneFeatureMixin
 
-from skhsi.base import PixelwisePreprocessor, check_spectra
+from skhsi.base import Preprocessor, check_spectra
 from skhsi.scene import Bands, Pixels
 from skhsi.utils.arrays import Array
 from skhsi.utils.continuum import remove_continuum
 from skhsi.utils.wavelengths import same_wavelengths
 
 
-class ContinuumRemoval(OneToOneFeatureMixin, PixelwisePreprocessor):
+class ContinuumRemoval(Preprocessor):
     """Divides each spectrum by its upper convex hull, leaving its absorptions.
 
     The hull is taken over wavelength, so uneven, dropped and overlapping bands do
@@ -40,6 +39,8 @@ class ContinuumRemoval(OneToOneFeatureMixin, PixelwisePreprocessor):
     array([[1. , 0.5, 1. ]])
     """
 
+    depends_on_units = False
+
     wavelengths_: Array | None
 
     def __init__(self, wavelengths: Any = None) -> None:
@@ -60,5 +61,5 @@ class ContinuumRemoval(OneToOneFeatureMixin, PixelwisePreprocessor):
         self.positions_ = indices if self.wavelengths_ is None else self.wavelengths_
         return self
 
-    def _pixel_function(self) -> Callable[[Array], Array]:
+    def pixel_function(self) -> Callable[[Array], Array]:
         return partial(remove_continuum, wavelengths=self.positions_)

@@ -5,18 +5,16 @@ from functools import partial
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import ClassNamePrefixFeaturesOutMixin
 
 from skhsi.base import Preprocessor, check_number, check_pixels, reduce_rows
 from skhsi.scene import Pixels, Scene
-from skhsi.scene._fill import measured_pixels
 from skhsi.utils.components import column_bounds
 from skhsi.utils.domain_transform import Scale, domain_transform, filter_reach
 
 DEFAULT_SCALES = ((10, 0.5), (50, 0.6), (200, 0.7))
 
 
-class DTRF(ClassNamePrefixFeaturesOutMixin, Preprocessor):
+class DTRF(Preprocessor):
     """Smooth each band within its own edges, by the domain transform recursive filter.
 
     Adjacent pixels are ``d = 1 + (σs / σr) |I[n] - I[n-1]|`` apart. Pass ``i`` of
@@ -36,9 +34,8 @@ class DTRF(ClassNamePrefixFeaturesOutMixin, Preprocessor):
         The paper's own scales are not known. Kang's PCA-EPFs uses (30, 0.3),
         (115, 0.6) and (200, 0.9).
     data_range : float or "auto", default="auto"
-        The unit of ``sigma_range``. "auto" is the power of ten that puts the widest
-        band's range, in the scene seen in ``fit``, between 0.2 and 2: 1 after
-        :class:`SPCA` or for reflectance, and 10,000 for reflectance stored so.
+        The unit of ``sigma_range``. "auto" is the range of the widest band in the
+        scene seen in ``fit``, which is 1 after :class:`SPCA`.
 
     Attributes
     ----------
@@ -71,26 +68,28 @@ class DTRF(ClassNamePrefixFeaturesOutMixin, Preprocessor):
         self.scales_ = _checked_scales(self.scales)
         pixels = check_pixels(self, X, reset=True)
         if self.data_range == "auto":
-            self.data_range_ = pixels.scene.cached(_nominal_range)
+            self.data_range_ = pixels.scene.cached(_widest_range)
         else:
             self.data_range_ = check_number(
                 self.data_range, "data_range", closed="neither"
             )
-        self._n_features_out = len(self.scales_) * pixels.shape[1]
+        self.n_features_out_ = len(self.scales_) * pixels.shape[1]
         return self
 
-    def _transform_pixels(self, pixels: Pixels) -> Pixels:
+    def transform(self, X: Any) -> Pixels:
+        """Return ``Pixels`` of the filtered scene."""
+        pixels = check_pixels(self, X, reset=False)
         scales = [(reach, step * self.data_range_) for reach, step in self.scales_]
         smooth = partial(domain_transform, scales=scales)
         reach = filter_reach(self.scales_)
-        n_features = self._n_features_out if len(scales) > 1 else None
+        n_features = self.n_features_out_ if len(scales) > 1 else None
         return pixels.on(pixels.scene.map_image(smooth, n_features, reach=reach))
 
 
-def _nominal_range(scene: Scene) -> float:
-    bounds = reduce_rows(column_bounds, measured_pixels(scene), np.maximum)
+def _widest_range(scene: Scene) -> float:
+    bounds = reduce_rows(column_bounds, scene.pixels(), np.maximum)
     widest = bounds.sum(axis=0).max()
-    return float(10 ** np.floor(np.log10(5 * widest))) if widest > 0 else 1.0
+    return float(widest) or 1.0
 
 
 def _checked_scales(scales: Any) -> tuple[Scale, ...]:

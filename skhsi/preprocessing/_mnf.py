@@ -9,16 +9,17 @@ from sklearn.utils import check_array
 from sklearn.utils.validation import check_is_fitted
 
 from skhsi.base import (
+    Preprocessor,
     Rows,
     check_count,
     check_option,
     check_spectra,
     map_rows,
     require_pixels,
+    row_moments,
 )
-from skhsi.preprocessing._label_free import LabelFreePreprocessor
-from skhsi.scene import Pixels
-from skhsi.scene._fill import measured_mask
+from skhsi.preprocessing._label_free import learn
+from skhsi.scene import Pixels, neighbour_pairs
 from skhsi.utils.arrays import Array
 from skhsi.utils.components import (
     affine_scores,
@@ -28,11 +29,10 @@ from skhsi.utils.components import (
 from skhsi.utils.moments import Moments
 from skhsi.utils.threads import run_blocks, serial_blas
 
-MAX_PAIRS = 2**15
 PAIRS_AT_ONCE = 1024
 
 
-class MNF(LabelFreePreprocessor):
+class MNF(Preprocessor):
     """Order components by their ratio of signal to noise (Green et al., 1988).
 
     The axes ``v`` solve ``K v = λ N v``, for the covariances ``K`` of the data and
@@ -94,11 +94,13 @@ class MNF(LabelFreePreprocessor):
         if self.noise == "spatial":
             require_pixels(self, X)
         rows = check_spectra(self, X, reset=True)
-        moments = self._moments(rows)
-        self.noise_, ratios, axes = self._learn(rows, _fit_axes, moments, self.noise)
+        moments = learn(self.fit_on, rows, row_moments)
+        self.noise_, ratios, axes = learn(
+            self.fit_on, rows, _fit_axes, moments, self.noise
+        )
         self.mean_ = moments.mean
         self.components_ = axes[: self.n_components]
-        self.n_components_ = self._n_features_out = len(self.components_)
+        self.n_components_ = self.n_features_out_ = len(self.components_)
         ratios = ratios[: self.n_components]
         self.snr_ = ratios - 1
         self._loadings = self.components_ @ moments.covariance / ratios[:, None]
@@ -118,7 +120,7 @@ class MNF(LabelFreePreprocessor):
         )
         return map_rows(restore, scores)
 
-    def _pixel_function(self) -> Callable[[Array], Array]:
+    def pixel_function(self) -> Callable[[Array], Array]:
         return partial(affine_scores, mean=self.mean_, axes=self.components_)
 
 
@@ -152,19 +154,3 @@ def _difference_covariance(pixels: Pixels) -> Array | None:
     return np.asarray(
         sum(run_blocks(scatter, len(first), PAIRS_AT_ONCE)) / (2 * len(first))
     )
-
-
-def neighbour_pairs(pixels: Pixels) -> tuple[Array, Array]:
-    """Pair each pixel with its right or lower neighbour, as on a chessboard.
-
-    A large scene gives a seeded sample of its pairs.
-    """
-    mask, index = measured_mask(pixels.scene), pixels.sample(MAX_PAIRS).flat_index
-    if pixels.scene.source.is_tiled:
-        index = index[np.concatenate(pixels.scene.source.group_by_tile(index))]
-    rows, cols = np.divmod(index, mask.shape[1])
-    padded = np.pad(mask, (0, 1))
-    right, below = padded[rows, cols + 1], padded[rows + 1, cols]
-    across = right & (~below | ((rows + cols) % 2 == 0))
-    paired = right | below
-    return index[paired], (index + np.where(across, 1, mask.shape[1]))[paired]

@@ -2,15 +2,14 @@
 
 from collections.abc import Callable
 from functools import partial
-from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
 from scipy.spatial.distance import cdist
 from sklearn.utils import Tags, check_array, check_consistent_length, check_random_state
-from sklearn.utils.random import sample_without_replacement
 
 from skhsi.base import (
+    Preprocessor,
     Rows,
     check_count,
     check_labels,
@@ -19,20 +18,19 @@ from skhsi.base import (
     check_spectra,
     map_rows,
 )
-from skhsi.preprocessing._label_free import LabelFreePreprocessor
+from skhsi.preprocessing._label_free import learn
 from skhsi.preprocessing._multiplicative_nmf import encode, fit_basis, rank_by_noise
-from skhsi.scene import Scene
-from skhsi.scene._fill import measured_pixels
 from skhsi.utils.arrays import Array, Seed
 from skhsi.utils.components import unexplained_covariance
 from skhsi.utils.moments import Moments
+from skhsi.utils.sampling import subsample
 
 MAX_SAMPLES = 4096
 # Negative values with more than this share of the squared norm are not mere noise.
 MAX_NEGATIVE_SHARE = 0.1
 
 
-class NMFRMSE(LabelFreePreprocessor):
+class NMFRMSE(Preprocessor):
     """Factorise by NMF, rank the component images by an RMSE, and keep the best.
 
     The method of Sun (2016). ``X ≈ W H`` is fitted by multiplicative updates, on up
@@ -119,13 +117,8 @@ class NMFRMSE(LabelFreePreprocessor):
         check_option(self.criterion, "criterion", ("noise", "reference"))
         arguments = (rank, check_count(self.n_iter, "n_iter"), self.random_state)
         rows = check_spectra(self, X, reset=True)
-        scene = self._scene_to_fit(rows)
-        if scene is None:
-            fitted = _factorise(rows, *arguments)
-        elif isinstance(self.random_state, Integral):
-            fitted = scene.cached(_factorise_scene, *arguments)
-        else:
-            fitted = _factorise_scene(scene, *arguments)
+        seeds = [self.random_state]
+        fitted = learn(self.fit_on, rows, _factorise, *arguments, seeds=seeds)
         self.components_, deviations, order, self.scores_ = fitted
         self.n_components_ = len(self.components_)
         if self.criterion == "reference":
@@ -133,7 +126,7 @@ class NMFRMSE(LabelFreePreprocessor):
             order = np.argsort(-self.scores_, kind="stable")
         self.kept_ = order[: max(int(keep * rank + 0.5), 1)]
         self.scale_ = deviations[self.kept_]
-        self._n_features_out = len(self.kept_)
+        self.n_features_out_ = len(self.kept_)
         return self
 
     def _reference_errors(self, rows: Rows, y: Any) -> Array:
@@ -150,7 +143,7 @@ class NMFRMSE(LabelFreePreprocessor):
         images /= np.where(peaks > 0, peaks, 1)
         return cdist(images.T, reference.T).min(axis=1) / np.sqrt(len(rows))
 
-    def _pixel_function(self) -> Callable[[Array], Array]:
+    def pixel_function(self) -> Callable[[Array], Array]:
         return partial(
             _features, self.components_, self.n_iter, self.kept_, self.scale_
         )
@@ -162,17 +155,10 @@ class NMFRMSE(LabelFreePreprocessor):
         return tags
 
 
-def _factorise_scene(scene: Scene, *arguments: Any) -> tuple[Array, ...]:
-    return _factorise(measured_pixels(scene), *arguments)
-
-
 def _factorise(rows: Rows, rank: int, n_iter: int, seed: Seed) -> tuple[Array, ...]:
     """Return the basis, and its components' deviations, order and noise ratios."""
     random = check_random_state(seed)
-    if len(rows) > MAX_SAMPLES:
-        chosen = sample_without_replacement(len(rows), MAX_SAMPLES, random_state=random)
-        rows = rows[np.sort(chosen)]
-    sample = np.asarray(rows, np.float64)
+    sample = np.asarray(rows[subsample(len(rows), MAX_SAMPLES, random)], np.float64)
     clipped = np.maximum(sample, 0)
     if np.square(sample - clipped).sum() > MAX_NEGATIVE_SHARE * np.square(sample).sum():
         raise ValueError(

@@ -6,14 +6,21 @@ from typing import Any, Self
 
 import numpy as np
 
-from skhsi.base import Rows, check_count, check_number, check_spectra, row_moments
-from skhsi.preprocessing._label_free import LabelFreePreprocessor
+from skhsi.base import (
+    Preprocessor,
+    Rows,
+    check_count,
+    check_number,
+    check_spectra,
+    row_moments,
+)
+from skhsi.preprocessing._label_free import learn
 from skhsi.utils.arrays import Array
 from skhsi.utils.components import affine_scores, ranked_axes, whitened
 from skhsi.utils.threads import serial_blas
 
 
-class PCAFusion(LabelFreePreprocessor):
+class PCAFusion(Preprocessor):
     """Fuse features into their leading principal components, whitened.
 
     This is the third step of Yu and Huang's SPCA-DTRF. The paper does not say
@@ -70,13 +77,13 @@ class PCAFusion(LabelFreePreprocessor):
         if not isinstance(self.whiten, np.bool_):
             check_number(self.whiten, "whiten", 0, 1)
         rows = check_spectra(self, X, reset=True)
-        self.mean_, variances, axes = self._learn(rows, _fit_axes)
+        self.mean_, variances, axes = learn(self.fit_on, rows, _fit_axes)
         self.explained_variance_ = variances[: self.n_components]
         self.components_ = axes[: self.n_components]
-        self.n_components_ = self._n_features_out = len(self.components_)
+        self.n_components_ = self.n_features_out_ = len(self.components_)
         return self
 
-    def _pixel_function(self) -> Callable[[Array], Array]:
+    def pixel_function(self) -> Callable[[Array], Array]:
         axes = self.components_
         if self.whiten:
             axes = whitened(self.explained_variance_ ** float(self.whiten), axes)

@@ -1,36 +1,34 @@
 """Any scikit-learn transformer as a step that keeps the scene."""
 
-import pickle
+import sys
 from collections.abc import Callable
 from functools import partial
-from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
-from joblib import wrap_non_picklable_objects
 from scipy.sparse import issparse
-from sklearn.base import BaseEstimator, clone
+from sklearn.base import clone
 from sklearn.decomposition import PCA
 from sklearn.utils import Tags, get_tags
-from sklearn.utils.random import sample_without_replacement
 
-from skhsi.base import Rows, check_count, check_spectra
-from skhsi.preprocessing._label_free import LabelFreePreprocessor
-from skhsi.scene import Pixels, Scene
-from skhsi.scene._fill import measured_pixels
+from skhsi.base import Preprocessor, Rows, check_count, check_option, check_spectra
+from skhsi.preprocessing._label_free import learn
+from skhsi.preprocessing._label_use import fit_without_labels, requires_labels
 from skhsi.utils.arrays import Array, Seed
+from skhsi.utils.sampling import subsample
 
 # The default sample: 256 MB of float64, or a kernel matrix of 32 MB.
 MAX_VALUES = 2**25
 MAX_KERNEL_SAMPLES = 2000
 
 
-class SceneTransformer(LabelFreePreprocessor):
+class SceneTransformer(Preprocessor):
     """Wrap a scikit-learn transformer so that ``Pixels`` go in and come out.
 
     A spatial step can then follow it. A label-free transformer, such as
-    ``FastICA`` or ``KernelPCA``, learns from the whole scene. One that needs ``y``,
-    such as ``LinearDiscriminantAnalysis``, learns from the labelled rows alone.
+    ``FastICA`` or ``KernelPCA``, learns from the whole scene. One whose fit
+    uses ``y``, as ``LinearDiscriminantAnalysis`` does, gets it, whether or not it could
+    do without, and learns from the labelled rows alone.
     The wavelengths are kept if it gives as many outputs as bands, under no new names.
 
     Parameters
@@ -47,7 +45,8 @@ class SceneTransformer(LabelFreePreprocessor):
         the square, and otherwise as many as hold 2²⁵ values. None is no limit.
     random_state : int, RandomState or None, default=0
         Seeds the sample, and stands in for any ``random_state`` of the transformer
-        that is None. Only a fit seeded by integers is shared between folds.
+        that is None. Only a fit seeded by integers is shared between folds, and
+        never one that holds a function or class of your own.
 
     Attributes
     ----------
@@ -83,66 +82,63 @@ class SceneTransformer(LabelFreePreprocessor):
         if not hasattr(estimator, "transform"):
             raise TypeError(f"estimator must have a transform method; got {estimator}.")
         rows = check_spectra(self, X, reset=True)
+        check_option(self.fit_on, "fit_on", ("scene", "rows"))
         limit = self._sample_limit(estimator, rows.shape[1])
-        scene = self._scene_to_fit(rows)
         seeds = {
             name: self.random_state if seed is None else seed
             for name, seed in estimator.get_params().items()
             if name.rpartition("__")[2] == "random_state"
         }
-        self._can_pickle = _can_pickle(estimator.set_params(**seeds))
-        arguments = (estimator, limit, self.random_state)
-        is_seeded = all(
-            isinstance(s, Integral) for s in (self.random_state, *seeds.values())
+        arguments = (
+            estimator.set_params(**seeds),
+            limit,
+            self.random_state,
+            y is not None,
         )
-        if _needs_labels(estimator):
-            self.estimator_ = estimator.fit(np.array(rows), y)
-        elif scene is None:
-            self.estimator_ = _fit_sample(rows, *arguments, y)
-        elif is_seeded and self._can_pickle:
-            self.estimator_ = scene.cached(_fit_scene, *arguments)
-        else:
-            self.estimator_ = _fit_scene(scene, *arguments)
-        self._n_features_out = self._pixel_function()(np.asarray(rows[:1])).shape[1]
+        fitted = None
+        if not requires_labels(estimator):
+            every_seed = [self.random_state, *seeds.values()]
+            fitted = learn(self.fit_on, rows, _fit_sample, *arguments, seeds=every_seed)
+        self.estimator_ = estimator.fit(np.array(rows), y) if fitted is None else fitted
+        n_features = self.pixel_function()(np.asarray(rows[:1])).shape[1]
+        self.__dict__.pop("n_features_out_", None)
+        if not _keeps_bands(self.estimator_, rows.shape[1], n_features):
+            self.n_features_out_ = n_features
         return self
 
-    def _transform_pixels(self, pixels: Pixels) -> Pixels:
-        if _keeps_bands(self.estimator_, self.n_features_in_, self._n_features_out):
-            return pixels.map(self._pixel_function())
-        return super()._transform_pixels(pixels)
+    def get_feature_names_out(self, input_features: Any = None) -> Array:
+        """Return the class's name with a number for each output."""
+        count = len(super().get_feature_names_out(input_features))
+        return np.array([f"scenetransformer{i}" for i in range(count)], object)
+
+    def _follows_units(self, spectra: Array, factor: float) -> bool:
+        """Whether the output ignores the unit, as SNV's does, or just passes it on."""
+        given, restored = map(self.pixel_function(), (spectra, spectra / factor))
+        margin = 1e-3 * np.abs(restored).max()
+        return any(np.allclose(given / f, restored, 0, margin) for f in (1, factor))
 
     @property
     def _estimator(self) -> Any:
         return PCA() if self.estimator is None else self.estimator
 
-    def _sample_limit(self, estimator: Any, n_bands: int) -> float:
+    def _sample_limit(self, estimator: Any, n_bands: int) -> int:
         if self.max_samples is None:
-            return np.inf
+            return sys.maxsize
         if self.max_samples != "auto":
             return check_count(self.max_samples, "max_samples")
         names = {name.rpartition("__")[2] for name in estimator.get_params()}
         return MAX_KERNEL_SAMPLES if "kernel" in names else MAX_VALUES // n_bands
 
-    def _pixel_function(self) -> Callable[[Array], Array]:
-        function = partial(_transform_block, self.estimator_)
-        # A derived scene is named by its function's pickle, which a lambda lacks.
-        return function if self._can_pickle else wrap_non_picklable_objects(function)
+    def pixel_function(self) -> Callable[[Array], Array]:
+        return partial(_transform_block, self.estimator_)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.target_tags.required = _needs_labels(self._estimator)
+        tags.target_tags.required = requires_labels(self._estimator)
         tags.input_tags.positive_only = get_tags(
             self._estimator
         ).input_tags.positive_only
         return tags
-
-
-def _can_pickle(estimator: Any) -> bool:
-    try:
-        pickle.dumps(estimator)
-    except (pickle.PicklingError, AttributeError):
-        return False
-    return True
 
 
 def _keeps_bands(estimator: Any, n_bands: int, n_features: int) -> bool:
@@ -156,26 +152,20 @@ def _keeps_bands(estimator: Any, n_bands: int, n_features: int) -> bool:
     return list(names) == [f"x{band}" for band in range(n_bands)]
 
 
-def _needs_labels(estimator: Any) -> bool:
-    parts = [estimator, *estimator.get_params().values()]
-    return any(
-        get_tags(part).target_tags.required
-        for part in parts
-        if isinstance(part, BaseEstimator)
-    )
-
-
-def _fit_scene(scene: Scene, estimator: Any, limit: float, seed: Seed) -> Any:
-    return _fit_sample(measured_pixels(scene), estimator, limit, seed, None)
-
-
-def _fit_sample(rows: Rows, estimator: Any, limit: float, seed: Seed, y: Any) -> Any:
-    if len(rows) > limit:
-        chosen = np.sort(
-            sample_without_replacement(len(rows), int(limit), random_state=seed)
-        )
-        rows, y = rows[chosen], None if y is None else np.asarray(y)[chosen]
-    return estimator.fit(np.array(rows), y)
+def _fit_sample(rows: Rows, estimator: Any, limit: int, seed: Seed, has_y: bool) -> Any:
+    """Return a clone fitted with no label, or None if it uses or needs them."""
+    spectra = np.array(rows[subsample(len(rows), limit, seed)])
+    if has_y:
+        return fit_without_labels(clone(estimator), spectra)
+    try:
+        return clone(estimator).fit(spectra, None)
+    except Exception as error:
+        if fit_without_labels(clone(estimator), spectra) is None:
+            raise ValueError(
+                f"{type(estimator).__name__} failed, and its fit uses y, but the "
+                "target y is None. Pass X, y = scene.labelled(label_map)."
+            ) from error
+        raise
 
 
 def _transform_block(estimator: Any, block: Array) -> Array:

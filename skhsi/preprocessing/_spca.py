@@ -6,8 +6,8 @@ from typing import Any, Self
 
 import numpy as np
 
-from skhsi.base import Rows, check_count, check_spectra, reduce_rows
-from skhsi.preprocessing._label_free import LabelFreePreprocessor
+from skhsi.base import Preprocessor, Rows, check_count, check_spectra, reduce_rows
+from skhsi.preprocessing._label_free import learn
 from skhsi.utils.arrays import Array
 from skhsi.utils.band_groups import (
     banded_covariance,
@@ -20,7 +20,7 @@ from skhsi.utils.moments import Moments
 from skhsi.utils.threads import serial_blas
 
 
-class SPCA(LabelFreePreprocessor):
+class SPCA(Preprocessor):
     """Keep the first principal component of each group of adjacent bands.
 
     Each component is scaled to [0, 1] by the range seen in ``fit``, the unit in
@@ -66,12 +66,12 @@ class SPCA(LabelFreePreprocessor):
         group_size = check_count(self.group_size, "group_size")
         rows = check_spectra(self, X, reset=True)
         self.group_size_ = min(group_size, rows.shape[1])
-        learned = self._learn(rows, _fit_groups, self.group_size_)
+        learned = learn(self.fit_on, rows, _fit_groups, self.group_size_)
         self.mean_, self.components_, self.data_min_, self.data_range_ = learned
-        self.n_components_ = self._n_features_out = len(self.components_)
+        self.n_components_ = self.n_features_out_ = len(self.components_)
         return self
 
-    def _pixel_function(self) -> Callable[[Array], Array]:
+    def pixel_function(self) -> Callable[[Array], Array]:
         ranges = np.where(self.data_range_ > 0, self.data_range_, np.inf)
         return partial(
             group_scores,

@@ -5,14 +5,20 @@ from typing import Any, Self
 
 import numpy as np
 
-from skhsi.base import check_count, check_option, check_pixels, reduce_rows
+from skhsi.base import (
+    Preprocessor,
+    check_count,
+    check_option,
+    check_pixels,
+    check_spectra,
+    reduce_rows,
+)
 from skhsi.preprocessing._neighbourhoods import shift_toward_mean
-from skhsi.preprocessing._steering import SteeringPreprocessor
 from skhsi.scene import Pixels, Scene
 from skhsi.utils.arrays import Array
 
 
-class SPP(SteeringPreprocessor):
+class SPP(Preprocessor):
     """Spatial preprocessing: steer the endmember search toward homogeneous areas.
 
     With α the weighted mean spectral angle between a pixel and its window, the pixel is
@@ -58,7 +64,13 @@ class SPP(SteeringPreprocessor):
         self.mean_ = check_pixels(self, X, reset=True).scene.cached(_mean_spectrum)
         return self
 
-    def _transform_pixels(self, pixels: Pixels) -> Pixels:
+    def inverse_transform(self, X: Any) -> Any:
+        """Return the spectra as they are, since they never left the measured bands."""
+        return check_spectra(self, X, reset=False)
+
+    def transform(self, X: Any) -> Pixels:
+        """Return the ``Pixels`` with the shifted spectra, as guidance or as values."""
+        pixels = check_pixels(self, X, reset=False)
         radius = int(self.window_size) // 2
         shift = partial(shift_toward_mean, mean=self.mean_, radius=radius)
         shifted = pixels.scene.map_image(shift, reach=radius)

@@ -7,10 +7,17 @@ from typing import Any, Self
 import numpy as np
 from sklearn.utils import check_random_state
 
-from skhsi.base import check_count, check_number, check_pixels, map_rows, row_moments
+from skhsi.base import (
+    Preprocessor,
+    check_count,
+    check_number,
+    check_pixels,
+    check_spectra,
+    map_rows,
+    row_moments,
+)
 from skhsi.preprocessing._cluster_purity import PurityModel, joint_limits
 from skhsi.preprocessing._neighbourhoods import gaussian_radius, heterogeneity
-from skhsi.preprocessing._steering import SteeringPreprocessor
 from skhsi.scene import Pixels
 from skhsi.utils.arrays import Array, Seed
 from skhsi.utils.projection import project
@@ -20,7 +27,7 @@ from skhsi.utils.threads import serial_blas
 MIN_CANDIDATES = 50
 
 
-class SSPP(SteeringPreprocessor):
+class SSPP(Preprocessor):
     """Spatial-spectral preprocessing: mark the homogeneous and pure pixels.
 
     A pixel's heterogeneity is the RMS difference from its Gaussian-filtered self,
@@ -106,7 +113,13 @@ class SSPP(SteeringPreprocessor):
         self.limits_ = limits * [1, -1]
         return self
 
-    def _transform_pixels(self, pixels: Pixels) -> Pixels:
+    def inverse_transform(self, X: Any) -> Any:
+        """Return the spectra as they are, since they never left the measured bands."""
+        return check_spectra(self, X, reset=False)
+
+    def transform(self, X: Any) -> Pixels:
+        """Return the same ``Pixels``, with the candidates as their guidance."""
+        pixels = check_pixels(self, X, reset=False)
         clusters, costs = self._measure(pixels)
         return pixels.guided((costs <= (self.limits_ * [1, -1])[clusters]).all(axis=1))
 

@@ -2,13 +2,19 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import reduce
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from skhsi.utils.arrays import Array
-from skhsi.utils.wavelengths import WAVELENGTH_TOLERANCE_NM
+from skhsi.utils.wavelengths import (
+    WAVELENGTH_TOLERANCE_NM,
+    given_in_nanometres,
+    limits_in_nanometres,
+    same_wavelengths,
+)
 
 
 @dataclass(frozen=True)
@@ -38,13 +44,23 @@ class Bands:
         names: Sequence[str] | None = None,
     ) -> "Bands":
         """Validate what a caller says about ``n_bands`` bands."""
-        return cls(
-            n_bands,
-            np.arange(n_bands),
-            _per_band(wavelengths, "wavelengths", n_bands, float),
-            _per_band(fwhm, "fwhm", n_bands, float),
-            _per_band(names, "band_names", n_bands, str),
-        )
+        centres = _per_band(wavelengths, "wavelengths", n_bands, float)
+        widths = _per_band(fwhm, "fwhm", n_bands, float)
+        if centres is not None:
+            centres, widths = given_in_nanometres(centres, widths)
+        labels = _per_band(names, "band_names", n_bands, str)
+        return cls(n_bands, np.arange(n_bands), centres, widths, labels)
+
+    def matches(self, other: "Bands") -> bool:
+        """Return whether these are the same bands: by wavelength, or else by index."""
+        if self.wavelengths is None or other.wavelengths is None:
+            return np.array_equal(self.indices, other.indices)
+        return same_wavelengths(self.wavelengths, other.wavelengths)
+
+    def __str__(self) -> str:
+        nm = self.wavelengths
+        span = "" if nm is None else f" of {nm.min():g} to {nm.max():g} nm"
+        return f"{len(self.indices)} bands{span}"
 
     def select(self, kept: Array) -> "Bands":
         """Keep some bands, given by index or by a boolean for each."""
@@ -68,8 +84,10 @@ class Bands:
         if self.wavelengths is None:
             raise ValueError("The scene has no wavelengths: choose bands by index.")
         if wavelengths is not None:
-            return _nearest_bands(self.wavelengths, np.ravel(wavelengths))
-        ranges = np.sort(np.array(between, float, ndmin=2))
+            wanted = limits_in_nanometres(wavelengths, self.wavelengths)
+            return _nearest_bands(self.wavelengths, wanted.ravel())
+        ranges = limits_in_nanometres(np.array(between, float), self.wavelengths)
+        ranges = np.sort(np.atleast_2d(ranges))
         if ranges.shape[1:] != (2,):
             raise ValueError("between is a (low, high) pair in nm, or a list of pairs.")
         inside = (ranges[:, :1] <= self.wavelengths) & (
@@ -87,6 +105,22 @@ class Bands:
             raise ValueError(
                 f"Cannot index the scene's {len(positions)} bands: {error}."
             ) from None
+
+
+def shared_bands(sets: Sequence[Bands]) -> list[Array]:
+    """Return the positions, in each set, of the bands that none of them has lost."""
+    kept = [np.arange(len(bands.indices)) for bands in sets]
+    if not all(map(sets[0].matches, sets)) and len({b.n_original for b in sets}) == 1:
+        shared = reduce(np.intersect1d, (bands.indices for bands in sets))
+        if len(shared):
+            kept = [np.flatnonzero(np.isin(bands.indices, shared)) for bands in sets]
+    for number, bands in enumerate(sets):
+        if not sets[0].select(kept[0]).matches(bands.select(kept[number])):
+            raise ValueError(
+                f"Scene {number} has other bands than scene 0: {bands} against "
+                f"{sets[0]}."
+            )
+    return kept
 
 
 def _nearest_bands(centres: Array, wanted: Array) -> Array:

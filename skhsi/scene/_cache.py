@@ -10,6 +10,8 @@ from collections.abc import Callable
 from itertools import count
 from typing import Any, NamedTuple, TypeVar
 
+from skhsi.scene._identity import content_name
+
 Result = TypeVar("Result")
 
 MAX_BYTES = int(os.environ.get("SKHSI_CACHE_MB", "2048")) * 2**20
@@ -55,11 +57,11 @@ if hasattr(os, "register_at_fork"):
 
 
 class Token:
-    """Stands for one scene in the cache. Its entries go when it dies."""
+    """Stands for one source in the cache. Its entries go when it dies."""
 
     def __init__(self) -> None:
-        self._serial = next(_serials)
-        weakref.finalize(self, _forget, self._serial)
+        self.serial = next(_serials)
+        weakref.finalize(self, _forget, self.serial)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Token, ()
@@ -73,6 +75,37 @@ class Token:
             _kept_for_next_task.append(token)
         return token
 
+    def remember_file_tile(self, name: str, load: Callable[[], Result]) -> Result:
+        """Return a decoded piece of a file. The latest is kept whatever its size."""
+        key = (self.serial, name)
+        return _fetch(_file_tiles, MAX_FILE_TILE_BYTES, key, load, None, n_spared=1)
+
+
+class Memo(NamedTuple):
+    """A place in the cache, for the results of one chain of steps on one source."""
+
+    token: Token
+    lineage: str = ""
+    #: Once pinned: the user's code seen so far, and where its results go.
+    pins: tuple[dict[int, object], Token] | None = None
+
+    def derive(self, *recipe: object) -> "Memo":
+        """Return the place of one more step: a new one if it holds a user's code."""
+        if name := content_name((self.lineage, recipe)):
+            return Memo(self.token, name, self.pins)
+        if self.pins and (name := content_name((self.name, recipe), self.pins[0])):
+            return Memo(self.pins[1], name, self.pins)
+        return Memo(Token(), "", self.pins)
+
+    @property
+    def name(self) -> str:
+        """What tells this place from all others in the process."""
+        return f"{self.token.serial} {self.lineage}"
+
+    def pinned(self) -> "Memo":
+        """Return this place for the length of one job, in which no code changes."""
+        return self if self.pins else self._replace(pins=({}, Token()))
+
     def remember(
         self, name: str, compute: Callable[[], Result], version: object = None
     ) -> Result:
@@ -80,12 +113,8 @@ class Token:
 
         Only one version of a name is kept at a time.
         """
-        return _fetch(_results, MAX_BYTES, (self._serial, name), compute, version)
-
-    def remember_file_tile(self, name: str, load: Callable[[], Result]) -> Result:
-        """Return a decoded piece of a file. The latest is kept whatever its size."""
-        key = (self._serial, name)
-        return _fetch(_file_tiles, MAX_FILE_TILE_BYTES, key, load, None, n_spared=1)
+        key = (self.token.serial, f"{self.lineage} {name}")
+        return _fetch(_results, MAX_BYTES, key, compute, version)
 
 
 def cached_bytes() -> int:

@@ -1,67 +1,46 @@
 """A window of a scene."""
 
-from __future__ import annotations
-
-from pathlib import Path
-from typing import TYPE_CHECKING
-
 import numpy as np
 from numpy.typing import ArrayLike
 
 from skhsi.scene._georeference import GRID_TOLERANCE, Georeference
-from skhsi.scene._sources import Source, Window, shift
+from skhsi.scene._sources import Source
+from skhsi.scene._tiling import Window, shifted, window_shape
 from skhsi.utils.arrays import Array
-
-if TYPE_CHECKING:
-    from skhsi.scene._scene import Scene
 
 
 class CropSource(Source):
-    """Reads a window of another scene on demand."""
+    """Reads a window of another source on demand."""
 
-    def __init__(self, whole: Scene, window: Window) -> None:
-        self.whole = whole
-        self.window = rows, cols = window
-        self.shape = (rows.stop - rows.start, cols.stop - cols.start, whole.shape[2])
-        self.dtype = whole.dtype
-
-    @property
-    def nbytes(self) -> int:
-        return self.whole.source.nbytes
-
-    @property
-    def files(self) -> tuple[Path, ...]:
-        return self.whole.files
-
-    @property
-    def is_tiled(self) -> bool:
-        return self.whole.source.is_tiled
+    def __init__(self, whole: Source, window: Window) -> None:
+        if len(whole.images) > 1:
+            raise ValueError("Crop each image before they are concatenated.")
+        super().__init__((*window_shape(window), whole.shape[2]), whole.dtype)
+        self.whole, self.parents, self.is_tiled = whole, (whole,), whole.is_tiled
+        self.corner = window[0].start, window[1].start
 
     def read(self, rows: slice, cols: slice) -> Array:
-        return self.whole.source.read(*self._outer_window(rows, cols))
+        return self.whole.read(*shifted((rows, cols), *self.corner))
 
-    def valid(self, rows: slice, cols: slice) -> Array:
-        return self.whole.valid(*self._outer_window(rows, cols))
+    def screen(self, rows: slice, cols: slice) -> Array:
+        return self.whole.valid(*shifted((rows, cols), *self.corner))
 
     def prepare(self, index: int) -> None:
-        self.whole.source.prepare(int(self._outer_index(np.array(index))))
+        self.whole.prepare(int(self._outer_index(np.array(index))))
 
     def take(self, index: Array) -> Array:
-        return self.whole.source.take(self._outer_index(index))
+        return self.whole.take(self._outer_index(index))
 
     def group_by_tile(self, index: Array) -> list[Array]:
-        return self.whole.source.group_by_tile(self._outer_index(index))
+        return self.whole.group_by_tile(self._outer_index(index))
 
     def select_bands(self, kept: Array) -> Source:
-        return CropSource(self.whole.select_bands(kept), self.window)
-
-    def _outer_window(self, rows: slice, cols: slice) -> Window:
-        return shift(rows, self.window[0].start), shift(cols, self.window[1].start)
+        window = shifted(self.whole_window, *self.corner)
+        return CropSource(self.whole.select_bands(kept), window)
 
     def _outer_index(self, index: Array) -> Array:
         down, across = np.divmod(index, self.shape[1])
-        top, left = self.window[0].start, self.window[1].start
-        return (down + top) * self.whole.shape[1] + across + left
+        return (down + self.corner[0]) * self.whole.shape[1] + across + self.corner[1]
 
 
 def checked_window(rows: object, cols: object, shape: tuple[int, ...]) -> Window:

@@ -9,10 +9,12 @@ import numpy as np
 from numpy.lib.mixins import NDArrayOperatorsMixin
 from numpy.typing import ArrayLike, DTypeLike
 
+from skhsi.scene._blocks import gather
 from skhsi.utils.arrays import Array, Seed, read_only
+from skhsi.utils.sampling import subsample
 
 if TYPE_CHECKING:
-    from skhsi.scene._scene import Scene
+    from skhsi import Scene
 
 
 class Pixels(NDArrayOperatorsMixin):
@@ -118,15 +120,9 @@ class Pixels(NDArrayOperatorsMixin):
 
         Any estimator can be fitted on a sample of a scene too large for memory.
         """
-        # Imported here to keep ``import skhsi`` free of scikit-learn.
-        from sklearn.utils import check_random_state
-        from sklearn.utils.random import sample_without_replacement
-
         if n_pixels >= len(self):
             return self
-        random = check_random_state(random_state)
-        drawn = sample_without_replacement(len(self), n_pixels, random_state=random)
-        return self[np.sort(drawn)]
+        return self[subsample(len(self), n_pixels, random_state)]
 
     def on(self, scene: Scene) -> Pixels:
         """Return the same positions in a scene derived from this one.
@@ -172,14 +168,7 @@ class Pixels(NDArrayOperatorsMixin):
     def __array__(
         self, dtype: DTypeLike | None = None, copy: bool | None = None
     ) -> Array:
-        # Imported here because the block helpers tell Pixels from arrays.
-        from skhsi.scene._rows import map_rows
-
-        source = self._scene.source
-        if source.is_held_whole or not len(self):
-            spectra = source.take(self._index)
-        else:
-            spectra = map_rows(np.asarray, self)
+        spectra = gather(self._scene.source, self._index)
         shared = not spectra.flags.writeable
         return spectra.astype(dtype or self.dtype, copy=bool(copy) and shared)
 

@@ -3,27 +3,19 @@
 from collections.abc import Callable, Iterator
 from functools import reduce
 from operator import add
-from typing import Any, TypeAlias, TypeVar
+from typing import Any, TypeAlias
 
 import numpy as np
 
+from skhsi.scene._blocks import Result, Visit, block_length, in_rounds, visit_pixels
 from skhsi.scene._pixels import Pixels
+from skhsi.scene._scene import Scene
+from skhsi.scene._tiling import Tiling, Window
 from skhsi.utils.arrays import Array
 from skhsi.utils.moments import Moments
 from skhsi.utils.threads import run_blocks
 
 Rows: TypeAlias = Array | Pixels
-Result = TypeVar("Result")
-
-# A block of this many values, and what is made from it, stays in a core's cache.
-BLOCK_VALUES = 2**18
-# Partial results are pooled after this many blocks, which bounds their memory.
-BLOCKS_PER_ROUND = 128
-
-
-def block_length(n_bands: int) -> int:
-    """Return how many rows to process at a time."""
-    return int(np.clip(BLOCK_VALUES // n_bands, 256, 4096))
 
 
 def map_rows(
@@ -39,8 +31,7 @@ def map_rows(
             outputs.setdefault("all", np.empty(shape, result.dtype))
         outputs["all"][positions] = result
 
-    for _ in visit_blocks(store, X, block_size):
-        pass
+    list(_visit(store, X, block_size))
     return outputs["all"]
 
 
@@ -51,44 +42,46 @@ def reduce_rows(
     block_size: int | None = None,
 ) -> Result:
     """Apply a function to blocks of rows in threads, and pool the results."""
-    results = visit_blocks(lambda _, block: function(block), X, block_size)
-    return reduce(combine, results)
+    return reduce(combine, _visit(lambda _, block: function(block), X, block_size))
 
 
 def row_moments(X: Rows) -> Moments:
-    """Return the mean and covariance of the rows, without holding them all."""
+    """Return the rows' ``count``, ``mean`` and ``covariance``, in one lazy pass."""
     return reduce_rows(Moments.of, X, block_size=2048)
 
 
-def visit_blocks(
-    visit: Callable[[slice | Array, Array], Result], X: Rows, block_size: int | None
-) -> Iterator[Result]:
-    """Yield ``visit(positions, spectra)`` for each block of rows, run in threads."""
-    size = block_size or block_length(X.shape[1])
-    if isinstance(X, Pixels) and X.scene.source.is_tiled:
-        for members in X.scene.source.group_by_tile(X.flat_index):
-            yield from _visit_run(visit, X[members], size, members)
+def map_tiles(
+    function: Callable[[Window, Array], Array], pixels: Pixels, tiling: Tiling
+) -> Array:
+    """Return ``function(tile, flat_index)`` for each tile's pixels, in their order."""
+    source, index = pixels.scene.source, pixels.flat_index
+    groups = tiling.group(index)
+    firsts = index[[members[0] for members in groups]]
+
+    def visit(number: int) -> Array:
+        return function(tiling.around(int(firsts[number])), index[groups[number]])
+
+    if source.filter_tiling:
+        # An earlier filter holds one of its own tiles at a time: go in its order.
+        order = np.concatenate(source.group_by_tile(firsts))
+        results = list(map(visit, order))
     else:
-        yield from _visit_run(visit, X, size, None)
+        order = np.arange(len(groups))
+        source.prepare(int(firsts[0]))
+        results = run_blocks(lambda one: visit(one.start), len(groups), 1)
+    output = np.empty((len(index), *results[0].shape[1:]), results[0].dtype)
+    for number, result in zip(order, results, strict=True):
+        output[groups[number]] = result
+    return output
 
 
-def _visit_run(
-    visit: Callable[[slice | Array, Array], Result],
-    X: Rows,
-    size: int,
-    members: Array | None,
-) -> Iterator[Result]:
+def _visit(visit: Visit[Result], X: Rows, block_size: int | None) -> Iterator[Result]:
     if isinstance(X, Pixels):
-        X.scene.source.prepare(int(X.flat_index[0]))
-    step = size * BLOCKS_PER_ROUND
-    for start in range(0, len(X), step):
+        return visit_pixels(visit, X.scene.source, X.flat_index, block_size)
+    size = block_size or block_length(X.shape[1])
+    return in_rounds(lambda rows: visit(rows, X[rows]), len(X), size)
 
-        def work(block: slice, start: int = start) -> Result:
-            rows = slice(start + block.start, start + block.stop)
-            if isinstance(X, Pixels):
-                values = X.scene.source.take(X.flat_index[rows])
-            else:
-                values = X[rows]
-            return visit(rows if members is None else members[rows], values)
 
-        yield from run_blocks(work, min(step, len(X) - start), size)
+def scene_moments(scene: Scene) -> Moments:
+    """Return the moments of all valid pixels. ``scene.cached`` shares them."""
+    return row_moments(scene.pixels())

@@ -7,23 +7,24 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NoReturn, TypeVar
 
-import joblib
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from skhsi.scene._bands import Bands
-from skhsi.scene._cache import Token
+from skhsi.scene._bands import Bands, shared_bands
+from skhsi.scene._cache import Memo
 from skhsi.scene._crop import CropSource, checked_window, window_around
-from skhsi.scene._derived import DerivedSource, FilteredSource, PixelwiseSource
+from skhsi.scene._derived import FilteredSource, PixelwiseSource
 from skhsi.scene._georeference import Georeference
-from skhsi.scene._mosaic import MosaicSource, place_on_one_grid, with_shared_bands
+from skhsi.scene._identity import content_name
+from skhsi.scene._mosaic import MosaicSource, place_on_one_grid
+from skhsi.scene._opening import open_cube
 from skhsi.scene._pixels import Pixels
-from skhsi.scene._sources import ArraySource, Source, private_copy
-from skhsi.scene._xarray import scene_arguments, scene_to_xarray
+from skhsi.scene._sources import ArraySource, Source, preset_states
+from skhsi.scene._typical import typical_spectra
+from skhsi.scene._xarray import scene_arguments, to_data_array
 from skhsi.utils.arrays import Array, read_only
+from skhsi.utils.fill import VALID, Fill
 from skhsi.utils.labels import labelled_positions
-from skhsi.utils.nodata import live_bands
-from skhsi.utils.threads import run_blocks
 
 Result = TypeVar("Result")
 
@@ -32,7 +33,9 @@ class Scene:
     """An immutable hyperspectral image, with its valid pixels and its bands.
 
     Bands that hold no measurement are dropped first. Pixels that then hold NaN,
-    ``nodata`` or a magnitude of 1e30 or more in any band are masked.
+    ``nodata`` or a magnitude of 1e30 or more in any band are masked. So, with a
+    warning, is undeclared fill: pixels that are 0 in every band, or that hold one
+    far-off value such as −9999.
 
     Parameters
     ----------
@@ -41,11 +44,12 @@ class Scene:
     mask : array-like of shape (rows, cols), optional
         True where a pixel is valid.
     wavelengths, fwhm : array-like of shape (bands,), optional
-        The bands' centres and widths, in nm.
+        The bands' centres and widths, in nm. Micrometres are converted.
     band_names : sequence of str, optional
         The bands' names.
     nodata : float, optional
-        The fill value. A fill of 0 masks only pixels that are 0 in every band.
+        The fill value. A fill of 0 masks only pixels that are 0 in every band. NaN
+        says that there is no other fill, and so keeps zeros and far-off values.
     crs : str or rasterio.crs.CRS, optional
         The coordinate system, such as ``"EPSG:32633"``.
     transform : Affine or sequence of 6 floats, optional
@@ -61,6 +65,12 @@ class Scene:
     (5, 4)
     """
 
+    _root: Scene | None = None
+    #: Whether a fitted step that made this scene has judged the measured one's units.
+    #:
+    #: :meta private:
+    has_checked_units = False
+
     def __init__(
         self,
         cube: ArrayLike,
@@ -73,48 +83,26 @@ class Scene:
         crs: Any = None,
         transform: Any = None,
     ) -> None:
-        values = _checked_cube(cube)
-        bands = Bands.checked(values.shape[2], wavelengths, fwhm, band_names)
-        alive = live_bands([values], nodata, np.ones(values.shape[2], bool))
-        if not alive.any():
-            raise ValueError("The cube has no valid pixel: it is all NaN or no-data.")
-        values = private_copy(values) if alive.all() else values.compress(alive, axis=2)
-        place = None
+        source, alive = open_cube(cube, mask, nodata)
+        self._source, self._memo = source, source.memo
+        self._bands = Bands.checked(len(alive), wavelengths, fwhm, band_names).select(
+            alive
+        )
+        self._georeference: Georeference | None = None
         if transform is not None or crs is not None:
-            place = Georeference.checked(transform, crs)
-        self._set_up(ArraySource(values, nodata), bands.select(alive), mask, place)
-
-    def _set_up(
-        self,
-        source: Source,
-        bands: Bands,
-        mask: ArrayLike | None,
-        georeference: Georeference | None,
-    ) -> None:
-        self._source = source
-        self._bands = bands
-        self._declared_mask = None if mask is None else _checked_mask(mask, self.shape)
-        self._georeference = georeference
-        self._mask: Array | None = None
-        self._fingerprint: str | None = None
-        self._root: Scene | None = None
-        self._lineage = ""
-        self._token = Token()
+            self._georeference = Georeference.checked(transform, crs)
 
     @classmethod
     def from_source(
-        cls,
-        source: Source,
-        bands: Bands,
-        mask: ArrayLike | None = None,
-        georeference: Georeference | None = None,
+        cls, source: Source, bands: Bands, georeference: Georeference | None = None
     ) -> Scene:
         """Wrap values that are read on demand.
 
         :meta private:
         """
         scene = cls.__new__(cls)
-        scene._set_up(source, bands, mask, georeference)
+        scene._source, scene._memo = source, source.memo
+        scene._bands, scene._georeference = bands, georeference
         return scene
 
     @classmethod
@@ -127,9 +115,12 @@ class Scene:
         tiles = list(scenes)
         if not tiles:
             raise ValueError("A mosaic needs at least one scene.")
-        starts, place = place_on_one_grid(tiles)
-        tiles = with_shared_bands(tiles)
-        return cls.from_source(MosaicSource(tiles, starts), tiles[0].bands, None, place)
+        starts, place = place_on_one_grid(
+            [tile.georeference for tile in tiles], [tile.shape for tile in tiles]
+        )
+        tiles = _with_shared_bands(tiles)
+        source = MosaicSource([tile.source for tile in tiles], starts)
+        return cls.from_source(source, tiles[0].bands, place)
 
     @classmethod
     def from_xarray(cls, array: Any, band_dim: str | None = None) -> Scene:
@@ -159,11 +150,16 @@ class Scene:
 
     @property
     def root(self) -> Scene:
-        """The measured scene that this one derives from, or itself.
+        """The measured scene that this one derives from, or itself."""
+        return self._root or self
+
+    @property
+    def memo(self) -> Memo:
+        """The scene's place in the cache.
 
         :meta private:
         """
-        return self._root or self
+        return self._memo
 
     @property
     def georeference(self) -> Georeference | None:
@@ -225,43 +221,17 @@ class Scene:
     @property
     def mask(self) -> Array:
         """``(rows, cols)``, True where a pixel is valid."""
-        if self._root is not None:
-            return self._root.mask
-        if self._mask is None:
-            # Through the cache, so that a worker scans a file once, not once a task.
-            mask = self._scan() if self._source.nbytes else self.cached(Scene._scan)
-            self._mask = read_only(mask)
-        return self._mask
+        return self._source.mask
 
-    def valid(self, rows: slice, cols: slice) -> Array:
-        """Return a window of the mask, without reading the rest of a file for it.
-
-        :meta private:
-        """
-        area = (rows.stop - rows.start) * (cols.stop - cols.start)
-        if self._mask is not None or 2 * area > self.shape[0] * self.shape[1]:
-            return self.mask[rows, cols]
-        return self._scan_window(rows, cols)
-
-    def _scan_window(self, rows: slice, cols: slice) -> Array:
-        valid = self._source.valid(rows, cols)
-        declared = self._declared_mask
-        return read_only(valid if declared is None else valid & declared[rows, cols])
-
-    def _scan(self) -> Array:
-        mask = np.empty(self.shape[:2], bool)
-        windows = list(self._source.windows())
-
-        def scan(block: slice) -> None:
-            mask[windows[block.start]] = self._scan_window(*windows[block.start])
-
-        run_blocks(scan, len(windows), 1)
-        return mask
+    @property
+    def typical_spectra(self) -> Array:
+        """A fixed sample of at most 128 valid spectra, by which units are judged."""
+        return self._memo.remember("typical", partial(typical_spectra, self._source))
 
     @property
     def cube(self) -> Array:
         """All the values, read-only, with NaN where masked."""
-        if self._source.filter_side:  # Filter tile by tile, as for any other reader.
+        if self._source.filter_tiling:  # Filter tile by tile, as for any other reader.
             pixels = self.pixels()
             return read_only(pixels.to_image(pixels))
         cube = self._source.read(*self._source.whole_window)
@@ -272,18 +242,13 @@ class Scene:
     @property
     def fingerprint(self) -> str:
         """A hash of the measured image, which its derived scenes share."""
-        if self._root is not None:
-            return self._root.fingerprint
-        if self._fingerprint is None:
-            content = (self._source, self._declared_mask, self._bands)
-            self._fingerprint = joblib.hash(content, "sha1", coerce_mmap=True)
-        return self._fingerprint
+        return self._source.fingerprint
 
     def pixels(self, mask: ArrayLike | None = None) -> Pixels:
         """Return the valid pixels, or those of them in ``mask``, row by row."""
         chosen = self.mask
         if mask is not None:
-            chosen = chosen & _checked_mask(mask, self.shape)
+            chosen = chosen & (preset_states(mask, self.shape) == VALID)
         return Pixels(self, np.flatnonzero(chosen))
 
     def labelled(self, label_map: ArrayLike) -> tuple[Pixels, Array]:
@@ -319,7 +284,7 @@ class Scene:
         place = self._georeference and self._georeference.cropped(
             *window, self.shape[1]
         )
-        return Scene.from_source(CropSource(self, window), self._bands, None, place)
+        return Scene.from_source(CropSource(self._source, window), self._bands, place)
 
     def select_bands(
         self,
@@ -342,12 +307,10 @@ class Scene:
         kept = self._bands.find(indices, wavelengths, between)
         if not len(kept):
             raise ValueError(f"That leaves no band of {self!r}.")
-        bands = self._bands.select(kept)
+        source, bands = self._source.select_bands(kept), self._bands.select(kept)
         if self._root is not None:
-            pick = partial(np.take, indices=kept, axis=1)
-            return _derive(PixelwiseSource(self, pick, len(kept), None), bands)
-        source = self._source.select_bands(kept)
-        return Scene.from_source(source, bands, self._declared_mask, self._georeference)
+            return self._derive(source, bands)
+        return Scene.from_source(source, bands, self._georeference)
 
     def drop_bands(
         self,
@@ -362,8 +325,8 @@ class Scene:
 
     def load(self) -> Scene:
         """Return the same scene in memory, where it no longer depends on a file."""
-        source = ArraySource(self.cube, files=self.files)
-        return Scene.from_source(source, self._bands, None, self._georeference)
+        source = ArraySource(self.cube, Fill(), files=self.files)
+        return Scene.from_source(source, self._bands, self._georeference)
 
     def to_xarray(self) -> Any:
         """Return a ``(y, x, band)`` ``DataArray`` in memory, with NaN where masked.
@@ -371,7 +334,7 @@ class Scene:
         Its coordinates are the wavelengths, the pixels' centres and
         ``spatial_ref``, as far as they are known.
         """
-        return scene_to_xarray(self)
+        return to_data_array(self.cube, self._bands, self._georeference)
 
     def map_pixels(
         self,
@@ -385,15 +348,17 @@ class Scene:
         Parameters
         ----------
         function : callable
-            Maps ``(n, bands)`` to ``(n, n_bands)``. It is picklable, such as a
-            ``functools.partial``, and neither it nor its input ever changes.
+            Maps ``(n, bands)`` to ``(n, n_bands)``. It is called whenever
+            values are read, and must not change its input.
         n_bands : int, optional
             The number of new features. By default the bands keep their meaning.
         dtype : dtype, optional
             The function's output type, if it is not the scene's.
         """
-        source = PixelwiseSource(self, function, n_bands or self.shape[2], dtype)
-        return _derive(source, Bands.checked(n_bands) if n_bands else self._bands)
+        source = PixelwiseSource(
+            self._source, self._memo, function, n_bands or self.shape[2], dtype
+        )
+        return self._derive(source, Bands.checked(n_bands) if n_bands else self._bands)
 
     def map_image(
         self,
@@ -403,40 +368,53 @@ class Scene:
         reach: int,
         dtype: DTypeLike | None = None,
     ) -> Scene:
-        """Derive a scene lazily by a spatial filter, whose result is cached.
+        """Derive a scene lazily by a spatial filter, which runs once for it.
 
-        ``function(cube, mask)`` returns a new image and must not read masked
-        pixels. A scene too large for memory is filtered in tiles that overlap by
-        ``reach`` pixels. The other parameters are those of :meth:`map_pixels`.
+        ``function(cube, mask)`` returns an image of the same rows and columns, and
+        must not read masked pixels. A scene too large for memory is filtered in tiles
+        that overlap by ``reach`` pixels. The other parameters are those of
+        :meth:`map_pixels`.
         """
-        source = FilteredSource(self, function, n_bands or self.shape[2], dtype, reach)
-        return _derive(source, Bands.checked(n_bands) if n_bands else self._bands)
+        source = FilteredSource(
+            self._source,
+            self._memo,
+            function,
+            n_bands or self.shape[2],
+            dtype,
+            reach=reach,
+        )
+        return self._derive(source, Bands.checked(n_bands) if n_bands else self._bands)
+
+    def _derive(self, source: Source, bands: Bands) -> Scene:
+        scene = Scene.from_source(source, bands, self._georeference)
+        scene._root, scene.has_checked_units = self.root, self.has_checked_units
+        return scene
 
     def cached(self, function: Callable[..., Result], *arguments: Any) -> Result:
-        """Return ``function(self, *arguments)``, computed once per process.
+        """Return ``function(self, *arguments)``, computed once per process if safe.
 
-        The function must be deterministic and its result must hold no scene.
-        Arrays in the result are read-only.
+        It is computed anew if a user's own function or class is involved, since that
+        may have changed. The function must be deterministic and its result must hold
+        no scene. Arrays in the result may be read-only.
         """
-        name = joblib.hash((function, arguments))
-        return self.remember(name, partial(function, self, *arguments))
+        compute = partial(function, self, *arguments)
+        name = content_name((function, arguments, self._bands))
+        return self._memo.remember(name, compute) if name else compute()
 
-    def remember(
-        self, name: str, compute: Callable[[], Result], version: object = None
-    ) -> Result:
-        """Cache a result of this scene under a name, one version at a time.
+    def pinned(self) -> Scene:
+        """Return the scene for one job, during which users' code counts as fixed.
 
         :meta private:
         """
-        return self._token.remember(self._lineage + name, compute, version)
+        scene = object.__new__(Scene)
+        vars(scene).update(vars(self), _memo=self._memo.pinned())
+        return scene
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        if self._root is not None:
-            return _restore_derived, (self._source, self._bands, self._lineage)
-        parts = (self._source, self._bands, self._declared_mask, self._georeference)
-        # A file is scanned where it is read, which may be on another machine.
-        mask = self.mask if self._source.nbytes else None
-        return _restore, (parts, mask, self.fingerprint)
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_memo"}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _memo=state["_source"].memo)
 
     def __array__(self, dtype: object = None, copy: object = None) -> NoReturn:
         # This is what a splitter or a foreign estimator tries with a bare scene.
@@ -460,47 +438,6 @@ class Scene:
         return f"<Scene: {', '.join(facts)}>"
 
 
-def _derive(source: DerivedSource, bands: Bands) -> Scene:
-    parent = source.parent
-    recipe = (parent._lineage, type(source), source.function, source.dtype.str)
-    return _restore_derived(source, bands, joblib.hash(recipe))
-
-
-def _restore_derived(source: DerivedSource, bands: Bands, lineage: str) -> Scene:
-    scene = Scene.from_source(source, bands, None, source.parent._georeference)
-    scene._root = source.parent.root
-    scene._token = source.parent._token
-    scene._lineage = lineage
-    return scene
-
-
-def _restore(parts: tuple[Any, ...], mask: Array | None, fingerprint: str) -> Scene:
-    scene = Scene.from_source(*parts)
-    scene._mask = None if mask is None else read_only(mask)
-    scene._fingerprint = fingerprint
-    scene._token = Token.for_copy(fingerprint)
-    return scene
-
-
-def _checked_cube(cube: ArrayLike) -> Array:
-    values = np.asanyarray(cube)
-    if values.ndim != 3 or values.size == 0:
-        raise ValueError(
-            f"A cube has shape (rows, cols, bands), none of them 0; got {values.shape}."
-        )
-    if values.dtype.kind not in "biuf":
-        raise ValueError(f"A cube holds real numbers; got type {values.dtype}.")
-    if np.ma.is_masked(values):
-        return np.where(np.ma.getmaskarray(values), np.nan, np.asarray(values))
-    return np.asarray(values)
-
-
-def _checked_mask(mask: ArrayLike, shape: tuple[int, ...]) -> Array:
-    values = np.asarray(mask)
-    if values.shape != shape[:2]:
-        raise ValueError(
-            f"The mask has shape {values.shape}, but the image is {shape[:2]}."
-        )
-    if values.dtype.kind not in "biuf" or not np.isfinite(values).all():
-        raise ValueError("A mask holds booleans, True where a pixel is valid.")
-    return values.astype(bool)
+def _with_shared_bands(scenes: list[Scene]) -> list[Scene]:
+    pairs = zip(scenes, shared_bands([scene.bands for scene in scenes]), strict=True)
+    return [s if len(kept) == s.shape[2] else s.select_bands(kept) for s, kept in pairs]

@@ -1,18 +1,19 @@
 """Where a scene's values come from."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
+from uuid import uuid4
 
 import numpy as np
-from numpy.typing import DTypeLike
 
-from skhsi.utils.arrays import Array, float_type, read_only, split_by
-from skhsi.utils.nodata import valid_pixels
+from skhsi.scene._cache import Memo, Token
+from skhsi.scene._identity import content_name
+from skhsi.scene._tiling import Tiling, Window, window_shape
+from skhsi.utils.arrays import Array, float_type, read_only
+from skhsi.utils.fill import DECLARED, GUESSED, VALID, Fill, warn_of_guess
 from skhsi.utils.threads import run_blocks
-
-Window = tuple[slice, slice]
 
 STRIP_BYTES = 2**24
 MAX_PIXELS = 2**31 - 1
@@ -26,106 +27,151 @@ class Source(ABC):
     slices with explicit bounds and no step. Invalid pixels hold any value.
     """
 
-    shape: tuple[int, int, int]
-    dtype: np.dtype[Any]
+    #: The sources that this one reads.
+    parents: tuple["Source", ...] = ()
+    #: The tiles in which a filter makes these values, unless it makes them at once.
+    filter_tiling: Tiling | None = None
+    #: Whether reading is slow unless it goes tile by tile.
+    is_tiled = False
+    #: Whether ``take`` only indexes one array, and so may give a view of it.
+    is_held_whole = False
+    _has_warned = False
+
+    def __init__(self, shape: Sequence[int], dtype: Any) -> None:
+        self.shape = (shape[0], shape[1], shape[2])
+        self.dtype = np.dtype(dtype)
+        #: Each image's first row, and its rows and columns. Most sources hold one.
+        self.images = np.array([[0, *shape[:2]]])
+        self.memo = Memo(Token())
+        self._known: dict[str, Any] = {}
 
     @abstractmethod
     def read(self, rows: slice, cols: slice) -> Array:
         """Return a window's values, which the caller must not write to."""
 
     @abstractmethod
-    def valid(self, rows: slice, cols: slice) -> Array:
-        """Return which of a window's pixels hold a measurement."""
+    def screen(self, rows: slice, cols: slice) -> Array:
+        """Return each pixel's state, as ``Fill.screen`` does, or just its validity."""
 
     @abstractmethod
     def take(self, index: Array) -> Array:
         """Return the spectra at some flat indices, as rows."""
 
+    @abstractmethod
     def select_bands(self, kept: Array) -> "Source":
-        """Return a source of some bands, whose pixels are judged by those alone."""
-        raise NotImplementedError
+        """Return a source of some bands, in which no other band spoils a pixel."""
+
+    def prepare(self, index: int) -> None:
+        """Do, on all cores, the work that reads near a flat index will share."""
+        for parent in self.parents:
+            parent.prepare(index)
+
+    def group_by_tile(self, index: Array) -> list[Array]:
+        """Return, for each tile that some flat indices touch, their positions."""
+        return self.tiling.group(index)
 
     @property
     def whole_window(self) -> Window:
-        """The window that covers the image."""
+        """The window that covers everything."""
         return slice(0, self.shape[0]), slice(0, self.shape[1])
 
     @property
-    def tile_shape(self) -> tuple[int, int]:
-        """The size of the windows that are best read at once."""
+    def tiling(self) -> Tiling:
+        """The windows that are best read at once."""
         _, n_cols, n_bands = self.shape
-        return max(1, STRIP_BYTES // (n_cols * n_bands * self.dtype.itemsize)), n_cols
-
-    @property
-    def is_tiled(self) -> bool:
-        """Whether reading is slow unless it goes tile by tile."""
-        return False
-
-    @property
-    def is_held_whole(self) -> bool:
-        """Whether ``take`` only indexes one array, and so may give a view of it."""
-        return False
-
-    @property
-    def filter_side(self) -> int | None:
-        """The side of the smallest tiles that a filter makes these values in."""
-        return None
+        height = max(1, STRIP_BYTES // (n_cols * n_bands * self.dtype.itemsize))
+        return self.filter_tiling or Tiling(self.images, (height, n_cols))
 
     @property
     def files(self) -> tuple[Path, ...]:
         """The files that the values come from."""
-        return ()
+        return tuple(dict.fromkeys(p for parent in self.parents for p in parent.files))
 
     @property
     def nbytes(self) -> int:
         """The size of the values that a pickle of this source carries."""
-        return 0
+        return sum(parent.nbytes for parent in self.parents)
 
-    def prepare(self, index: int) -> None:  # noqa: B027
-        """Do, on all cores, the work that reads near a flat index will share."""
+    @property
+    def mask(self) -> Array:
+        """``(rows, cols)``, True where a pixel is valid."""
+        if "mask" not in self._known:
+            # Through the cache, so that a worker scans a file once, not once a task.
+            found = self._scan() if self.nbytes else self.memo.remember("", self._scan)
+            self._known["mask"] = found
+        return read_only(self._known["mask"])
 
-    def group_by_tile(self, index: Array) -> list[Array]:
-        """Return, for each tile that some flat indices touch, their positions."""
-        height, width = self.tile_shape
-        rows, cols = np.divmod(index, self.shape[1])
-        return split_by(rows // height * self.shape[1] + cols // width)
+    def valid(self, rows: slice, cols: slice) -> Array:
+        """Return a window of the mask, without reading the rest of a file for it."""
+        height, width = window_shape((rows, cols))
+        if "mask" in self._known or 2 * height * width > self.shape[0] * self.shape[1]:
+            return self.mask[rows, cols]
+        return self._admitted(self.screen(rows, cols), is_whole=False)
 
-    def tile_around(self, index: int) -> Window:
-        """Return the tile that holds a flat index."""
-        n_rows, n_cols, _ = self.shape
-        height, width = self.tile_shape
-        top, left = index // n_cols // height * height, index % n_cols // width * width
-        rows = slice(top, min(top + height, n_rows))
-        return rows, slice(left, min(left + width, n_cols))
+    def _scan(self) -> Array:
+        states = np.zeros(self.shape[:2], np.uint8)
+        windows = list(self.tiling.windows())
 
-    def windows(self, within: Window | None = None) -> Iterator[Window]:
-        """Yield the tiles, or those that touch a window, row by row."""
-        rows, cols = within or self.whole_window
-        height, width = self.tile_shape
-        for top in range(rows.start // height * height, rows.stop, height):
-            for left in range(cols.start // width * width, cols.stop, width):
-                yield self.tile_around(top * self.shape[1] + left)
+        def scan(block: slice) -> None:
+            states[windows[block.start]] = self.screen(*windows[block.start])
+
+        run_blocks(scan, len(windows), 1)
+        return self._admitted(states, is_whole=True)
+
+    def _admitted(self, states: Array, is_whole: bool) -> Array:
+        if not self._has_warned and warn_of_guess(states, is_whole):
+            self._has_warned = True
+        return np.asarray(states == VALID)
+
+    @property
+    def fingerprint(self) -> str:
+        """A hash of the content, by which its copies find one place in the cache."""
+        if "fingerprint" not in self._known:
+            name = content_name((type(self), self._content())) or uuid4().hex
+            self._known["fingerprint"] = name
+        return str(self._known["fingerprint"])
+
+    def _content(self) -> dict[str, Any]:
+        passing = ("memo", "_known", "_has_warned")
+        return {
+            name: v for name, v in sorted(vars(self).items()) if name not in passing
+        }
+
+    def __getstate__(self) -> dict[str, Any]:
+        known: dict[str, Any] = {"fingerprint": self.fingerprint}
+        if self.nbytes:  # A file is scanned where it is read, which may be elsewhere.
+            known["mask"] = self.mask
+        return {**self._content(), "_known": known}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _has_warned=True)
+        self.memo = Memo(Token.for_copy(self.fingerprint))
+
+    def _changed(self, n_bands: int, **changes: Any) -> Self:
+        """Return a copy with other bands, which has computed nothing yet."""
+        source = object.__new__(type(self))
+        vars(source).update(vars(self), **changes)
+        Source.__init__(source, (*self.shape[:2], n_bands), self.dtype)
+        return source
 
 
 class ArraySource(Source):
-    """Values in memory, kept in their own type until they are read."""
+    """Values in memory, kept in their own type until they are read.
+
+    ``preset`` holds the states of the pixels that are masked whatever they hold.
+    """
+
+    is_held_whole = True
 
     def __init__(
         self,
         cube: Array,
-        nodata: float | None = None,
-        dtype: DTypeLike | None = None,
+        fill: Fill,
+        preset: Array | None = None,
         files: tuple[Path, ...] = (),
     ) -> None:
-        self.cube = read_only(cube)
-        self.nodata = nodata
-        self.shape = (cube.shape[0], cube.shape[1], cube.shape[2])
-        self.dtype = float_type(cube.dtype if dtype is None else dtype)
-        self._files = files
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        # Through the constructor, since unpickling can make an array writable.
-        return ArraySource, (self.cube, self.nodata, self.dtype.str, self._files)
+        super().__init__(cube.shape, float_type(cube.dtype))
+        self.cube, self.fill, self.preset, self._files = cube, fill, preset, files
 
     @property
     def files(self) -> tuple[Path, ...]:
@@ -135,22 +181,48 @@ class ArraySource(Source):
     def nbytes(self) -> int:
         return self.cube.nbytes
 
-    @property
-    def is_held_whole(self) -> bool:
-        return True
-
     def read(self, rows: slice, cols: slice) -> Array:
-        return np.ascontiguousarray(self.cube[rows, cols], self.dtype)
+        return np.ascontiguousarray(read_only(self.cube)[rows, cols], self.dtype)
 
-    def valid(self, rows: slice, cols: slice) -> Array:
-        return valid_pixels([self.cube[rows, cols]], self.nodata)
+    def screen(self, rows: slice, cols: slice, kept: Array | None = None) -> Array:
+        bands = np.arange(self.shape[2])
+        raw = self.cube[rows, cols]
+        states = self.fill.screen(raw, bands if kept is None else kept, bands)
+        return with_preset(states, self.preset, (rows, cols))
 
     def take(self, index: Array) -> Array:
         return np.ascontiguousarray(take_pixels(self.cube, index), self.dtype)
 
     def select_bands(self, kept: Array) -> Source:
-        cube = self.cube.take(kept, axis=2)
-        return ArraySource(cube, self.nodata, self.dtype, self._files)
+        # The bands that show a pixel to be fill as a whole may be among those lost.
+        states = np.vstack([self.screen(*w, kept) for w in self.tiling.windows()])
+        return self._changed(
+            len(kept),
+            cube=self.cube.take(kept, axis=2),
+            fill=self.fill.of_single_values,
+            preset=np.where(states >= GUESSED, states, VALID),
+        )
+
+
+def preset_states(mask: Any, shape: Sequence[int]) -> Array | None:
+    """Validate a user's mask, and return the states that it gives the pixels."""
+    if mask is None:
+        return None
+    values = np.asarray(mask)
+    if values.shape != tuple(shape[:2]):
+        raise ValueError(
+            f"The mask has shape {values.shape}, but the image is {tuple(shape[:2])}."
+        )
+    if values.dtype.kind not in "biuf" or not np.isfinite(values).all():
+        raise ValueError("A mask holds booleans, True where a pixel is valid.")
+    return np.where(values, np.uint8(VALID), np.uint8(DECLARED))
+
+
+def with_preset(states: Array, preset: Array | None, window: Window) -> Array:
+    """Overrule a window's states where a preset masks the pixels."""
+    if preset is None:
+        return states
+    return np.where(preset[window] == VALID, states, preset[window])
 
 
 def check_size(shape: Sequence[int], subject: object) -> None:
@@ -162,31 +234,13 @@ def check_size(shape: Sequence[int], subject: object) -> None:
         )
 
 
-def shift(span: slice, step: int) -> slice:
-    """Move a slice along its axis."""
-    return slice(span.start + step, span.stop + step)
-
-
-def overlap(
-    window: Window, start: Sequence[int], shape: Sequence[int]
-) -> tuple[Window, Window]:
-    """Return what a window shares with an image at ``start``, in each one's frame."""
-    here, there = [], []
-    for span, first, size in zip(window, start, shape, strict=False):
-        low = max(span.start, first)
-        shared = slice(low, max(low, min(span.stop, first + size)))
-        here.append(shift(shared, -span.start))
-        there.append(shift(shared, -first))
-    return (here[0], here[1]), (there[0], there[1])
-
-
 def take_pixels(cube: Array, index: Array) -> Array:
     """Return a cube's spectra at flat indices, as a view if they are consecutive."""
     if not cube.flags.c_contiguous:
         return cube[np.divmod(index, cube.shape[1])]
     table = cube.reshape(-1, cube.shape[2])
     if len(index) and (np.diff(index) == 1).all():
-        return table[index[0] : index[-1] + 1]
+        return read_only(table[index[0] : index[-1] + 1])
     return table.take(index, axis=0)
 
 

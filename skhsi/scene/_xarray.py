@@ -1,18 +1,14 @@
 """Conversion to and from xarray, in the conventions of CF and rioxarray."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
+from skhsi.scene._bands import Bands
 from skhsi.scene._georeference import GRID_TOLERANCE, Georeference
 from skhsi.utils.arrays import Array
 from skhsi.utils.extras import import_extra
 from skhsi.utils.wavelengths import to_nanometres
-
-if TYPE_CHECKING:
-    from skhsi.scene._scene import Scene
 
 _BAND_DIMS = ("band", "bands", "wavelength", "wavelengths")
 _COLUMN_DIMS = ("x", "lon", "longitude")
@@ -20,19 +16,18 @@ _ROW_DIMS = ("y", "lat", "latitude")
 _GDAL_ORDER = (2, 0, 1, 5, 3, 4)
 
 
-def scene_to_xarray(scene: Scene) -> Any:
-    """Return a scene as a ``DataArray``."""
+def to_data_array(cube: Array, bands: Bands, place: Georeference | None) -> Any:
+    """Return a scene's parts as a ``DataArray``."""
     xarray = import_extra("xarray", "io")
-    coords: dict[str, Any] = {"band": scene.band_indices}
-    for name, values in (("wavelength", scene.wavelengths), ("fwhm", scene.fwhm)):
+    coords: dict[str, Any] = {"band": bands.indices}
+    for name, values in (("wavelength", bands.wavelengths), ("fwhm", bands.fwhm)):
         if values is not None:
             coords[name] = ("band", values, {"units": "nm"})
-    if scene.band_names is not None:
-        coords["band_name"] = ("band", scene.band_names)
-    place = scene.georeference
+    if bands.names is not None:
+        coords["band_name"] = ("band", bands.names)
     if place is not None and place.lookup is None:
-        coords |= _ground_coords(place, scene.shape)
-    return xarray.DataArray(np.array(scene.cube), coords, ("y", "x", "band"))
+        coords |= _ground_coords(place, cube.shape)
+    return xarray.DataArray(np.array(cube), coords, ("y", "x", "band"))
 
 
 def _ground_coords(place: Georeference, shape: tuple[int, ...]) -> dict[str, Any]:

@@ -7,7 +7,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import check_scalar
 
 from skhsi.base import check_number, check_spectra, row_moments
-from skhsi.scene._fill import without_fill
+from skhsi.unmixing._repeats import informative_rows
 from skhsi.utils.counting import hfc_count, hysime_count, noise_variances
 from skhsi.utils.moments import Moments
 from skhsi.utils.threads import serial_blas
@@ -39,6 +39,8 @@ class HySime(BaseEstimator):
     >>> HySime().fit(data.scene.pixels()).n_endmembers_
     5
     """
+
+    depends_on_units = False
 
     @serial_blas()
     def fit(self, X: Any, y: Any = None) -> Self:
@@ -77,6 +79,8 @@ class VirtualDimensionality(BaseEstimator):
     3
     """
 
+    depends_on_units = False
+
     def __init__(self, false_alarm_rate: float = 1e-4, whiten: bool = False) -> None:
         self.false_alarm_rate = false_alarm_rate
         self.whiten = whiten
@@ -92,4 +96,4 @@ class VirtualDimensionality(BaseEstimator):
 
 def _measured_moments(estimator: BaseEstimator, X: Any) -> Moments:
     rows = check_spectra(estimator, X, reset=True)
-    return row_moments(rows[without_fill(rows, warn=True)])
+    return row_moments(rows[informative_rows(rows)])

@@ -1,20 +1,17 @@
 """Least-squares abundances of known endmembers."""
 
-from collections.abc import Callable
-from typing import Any, Self
+from typing import Any
 
-import numpy as np
-
-from skhsi.base import check_option
-from skhsi.unmixing._known import KnownUnmixer
-from skhsi.utils.abundances import CONSTRAINTS, AbundanceSolver
+from skhsi.base import Rows, Unmixer, check_option
+from skhsi.unmixing._known import pair
+from skhsi.utils.abundances import CONSTRAINTS
 from skhsi.utils.arrays import Array
 
 # The set-up grows with the cube of the count.
 MAX_ENDMEMBERS = 2000
 
 
-class LinearUnmixer(KnownUnmixer):
+class LinearUnmixer(Unmixer):
     """Abundances of known endmembers, by exact constrained least squares.
 
     For each spectrum x it minimises ``‖x − a E‖²`` over the abundances a.
@@ -52,21 +49,13 @@ class LinearUnmixer(KnownUnmixer):
         self.endmembers = endmembers
         self.constraint = constraint
 
-    @property
-    def _constraint(self) -> str:
-        return check_option(self.constraint, "constraint", CONSTRAINTS)
-
-    def _abundance_function(self) -> Callable[[Array], Array]:
-        # A band that is zero in every endmember has no say in the abundances.
-        return AbundanceSolver(np.nan_to_num(self.endmembers_), self._constraint)
-
-    def fit(self, X: Any, y: Any = None) -> Self:
-        """Check the endmembers against ``X``, and unmix it."""
-        rows, self.endmembers_ = self._pair(X, self.endmembers)
-        if len(self.endmembers_) > MAX_ENDMEMBERS:
+    def find_endmembers(self, rows: Rows) -> Array:
+        """Put the endmembers on the rows' bands."""
+        self.constraint_ = check_option(self.constraint, "constraint", CONSTRAINTS)
+        spectra = pair(self, rows, self.endmembers)
+        if len(spectra) > MAX_ENDMEMBERS:
             raise ValueError(
                 f"LinearUnmixer takes at most {MAX_ENDMEMBERS:,} endmembers; got "
-                f"{len(self.endmembers_):,}. SparseUnmixer suits a large library."
+                f"{len(spectra):,}. SparseUnmixer suits a large library."
             )
-        self.abundances_ = self._unmix(rows)
-        return self
+        return spectra

@@ -6,9 +6,9 @@ from functools import cached_property, partial
 import numpy as np
 
 from skhsi.base import Rows, check_count, map_rows, row_moments
-from skhsi.scene._fill import without_fill
+from skhsi.unmixing._repeats import informative_rows
 from skhsi.unmixing._signal_space import material_count
-from skhsi.utils.arrays import Array
+from skhsi.utils.arrays import Array, Seed
 from skhsi.utils.counting import hysime_count
 from skhsi.utils.likelihood import noise_scale
 from skhsi.utils.moments import Moments, principal_axes
@@ -24,22 +24,20 @@ MAX_LIKELY_COUNT = 30
 
 @dataclass
 class Sample:
-    """Measured rows with no fill, their positions in ``X``, and their statistics."""
+    """The rows to search, their positions in ``X``, and their statistics."""
 
     rows: Rows
     positions: Array
     n_given: int
 
     @classmethod
-    def draw(
-        cls, rows: Rows, rng: np.random.RandomState, max_rows: int = MAX_ROWS
-    ) -> "Sample":
-        """Take at most ``max_rows`` of the rows, and leave out undeclared fill."""
+    def draw(cls, rows: Rows, random_state: Seed) -> "Sample":
+        """Take at most ``MAX_ROWS`` of the rows, less any pasted spectrum."""
         n_given = len(rows)
-        positions = subsample(n_given, max_rows, rng)
+        positions = subsample(n_given, MAX_ROWS, random_state)
         rows = rows if len(positions) == n_given else rows[positions]
-        measured = without_fill(rows, warn=True)
-        return cls(rows[measured], positions[measured], n_given)
+        kept = informative_rows(rows)
+        return cls(rows[kept], positions[kept], n_given)
 
     @cached_property
     def moments(self) -> Moments:

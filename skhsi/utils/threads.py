@@ -8,7 +8,7 @@ import os
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import cache
 from typing import Any, TypeVar
 
@@ -33,12 +33,13 @@ class _Cores:
         self.callers: list[int] = []
         self.n_helpers = 0
         self.n_allowed = 1
-        self.blas_limit: Any = None
+        self.blas_limits: list[Any] = []
 
     def reset_after_fork(self) -> None:
         """Forget the parent's threads, which a fork does not copy."""
-        if self.callers:
-            self.blas_limit.restore_original_limits()
+        for limit in self.blas_limits:
+            with limit:  # Leaving it gives BLAS its threads back.
+                pass
         _Cores.__init__(self)
 
     @contextmanager
@@ -70,17 +71,51 @@ def serial_blas() -> Iterator[None]:
     caller = threading.get_ident()
     with _cores.lock:
         if not _cores.callers:
-            counts = [library.num_threads for library in _blas().lib_controllers]
-            _cores.n_allowed = min(counts) if counts else joblib.cpu_count()
-            _cores.blas_limit = _blas().limit(limits=1)
+            _cores.n_allowed = (
+                min(_blas_threads(), default=0) or _threads_without_blas()
+            )
         _cores.callers.append(caller)
+    try:
+        with _one_blas_thread():
+            yield
+    finally:
+        with _cores.lock:
+            _cores.callers.remove(caller)
+
+
+@contextmanager
+def _one_blas_thread() -> Iterator[None]:
+    """Limit BLAS unless it is limited, and lift the limit from the same thread.
+
+    MKL's limit belongs to a thread. OpenBLAS's belongs to the process, and from
+    threadpoolctl 3.8 only the thread that set it can change it, until that thread
+    leaves its ``with`` block.
+    """
+    held = ExitStack()
+    with _cores.lock:
+        before = _blas_threads()
+        if max(before, default=1) > 1:
+            limit = held.enter_context(_blas().limit(limits=1))
+            _cores.blas_limits.append(limit)
+            held.callback(_cores.blas_limits.remove, limit)
+            if _blas_threads() == before:  # Another thread has control.
+                held.close()
     try:
         yield
     finally:
         with _cores.lock:
-            _cores.callers.remove(caller)
-            if not _cores.callers:
-                _cores.blas_limit.restore_original_limits()
+            held.close()
+
+
+def _blas_threads() -> list[int]:
+    counts = (library.num_threads for library in _blas().lib_controllers)
+    return [count for count in counts if count]
+
+
+def _threads_without_blas() -> int:
+    """Follow the environment where threadpoolctl knows no BLAS, as with Apple's."""
+    wanted = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0].strip()
+    return int(wanted) if wanted.isdecimal() and int(wanted) else joblib.cpu_count()
 
 
 def run_blocks(
@@ -105,7 +140,9 @@ def run_blocks(
                 pass
 
     with serial_blas(), _cores.borrow(len(starts) - 1) as n_helpers:
-        helpers = [_cores.pool.submit(work) for _ in range(n_helpers)]
+        helpers = [
+            _cores.pool.submit(_one_blas_thread()(work)) for _ in range(n_helpers)
+        ]
         try:
             work()
         finally:

@@ -47,7 +47,7 @@ def to_nanometres(
         if constant := _look_up(unit, _RECIPROCAL_UNITS):
             centres, widths = constant / centres, constant * widths / centres / centres
         elif factor := _length_factor(centres, unit):
-            centres, widths = centres * factor, widths * factor
+            centres, widths = np.round(centres * factor, 9), widths * factor
             if factor == 1e3 and _is_positive(widths) and (widths > centres).all():
                 widths = widths / factor  # Centres in µm often come with widths in nm.
         else:
@@ -82,3 +82,24 @@ def same_wavelengths(first: Array, second: Array) -> bool:
     return first.shape == second.shape and np.allclose(
         first, second, rtol=0, atol=WAVELENGTH_TOLERANCE_NM
     )
+
+
+def given_in_nanometres(
+    wavelengths: Array, fwhm: Array | None = None
+) -> tuple[Array, Array | None]:
+    """Convert band centres and widths that a caller gave, if they are plainly in µm."""
+    if not wavelengths.size or wavelengths.max() * 1e3 > _OPTICAL_RANGE_NM[1]:
+        return wavelengths, fwhm
+    centres, widths = to_nanometres(wavelengths, fwhm)
+    return (wavelengths, fwhm) if centres is None else (centres, widths)
+
+
+def limits_in_nanometres(limits: ArrayLike, centres: Array) -> Array:
+    """Convert wavelengths that pick among bands, if they can only be meant in µm."""
+    values = np.asarray(limits, float)
+    largest = values[np.isfinite(values)].max(initial=0)
+    in_micrometres = (
+        largest * 1e3 <= _OPTICAL_RANGE_NM[1] and largest < centres.min() / 10
+    )
+    # Rounded, so that a limit on a band's very centre still takes it in.
+    return np.round(values * 1e3, 9) if in_micrometres else values

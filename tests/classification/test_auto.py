@@ -15,7 +15,7 @@ from skhsi.classification import (
 from skhsi.datasets import fetch_indian_pines, fetch_salinas_a, make_field_scene
 from skhsi.io import read_labels, read_scene
 from skhsi.model_selection import PerClassShuffleSplit, SpatialBlockKFold
-from skhsi.scene import _derived
+from skhsi.scene import _tiling
 
 SVM = make_pipeline(StandardScaler(), SVC(C=100))
 
@@ -86,8 +86,8 @@ def test_tiles_agree_with_the_whole_image(cls, monkeypatch):
         return cls().fit(X[::199], y[::199]).predict(X)
 
     whole = labels()
-    monkeypatch.setattr(_derived, "MAX_IMAGE_BYTES", 0)
-    monkeypatch.setattr(_derived, "TILE_BYTES", 1)
+    monkeypatch.setattr(_tiling, "MAX_IMAGE_BYTES", 0)
+    monkeypatch.setattr(_tiling, "FILTER_TILE_BYTES", 1)
     assert np.mean(labels() == whole) >= 0.999
 
 

@@ -15,14 +15,14 @@ from skhsi.classification import (
     SOMPClassifier,
     SpectralAngleClassifier,
 )
-from skhsi.classification._smoothing import estimators
+from skhsi.classification._smoothing import voting
 from skhsi.classification._smoothing.filters import (
     guided_filter,
     weighted_least_squares,
 )
 from skhsi.datasets import make_field_scene
 from skhsi.preprocessing import DTRF
-from skhsi.scene import _derived
+from skhsi.scene import _tiling
 
 
 def fields(shape, n_classes=4):
@@ -81,18 +81,20 @@ def test_tiles_agree_with_the_whole_image(model, shape, tolerance, monkeypatch):
     pixels, rows, labels = fields(shape)
     scores = []
     for side in (16, 1000):
-        monkeypatch.setattr(estimators, "TILE_SIDE", side)
+        monkeypatch.setattr(voting, "TILE_SIDE", side)
         scores.append(model.fit(rows, labels).decision_function(pixels))
     np.testing.assert_allclose(*scores, atol=tolerance)
     assert np.mean(scores[0].argmax(axis=1) == scores[1].argmax(axis=1)) >= 0.999
 
 
 def test_each_pixel_is_classified_once_however_it_is_asked_for(monkeypatch):
-    monkeypatch.setattr(estimators, "TILE_SIDE", 16)
+    monkeypatch.setattr(voting, "TILE_SIDE", 16)
     pixels, rows, labels = fields((110, 120))
     counts = []
-    counter = FunctionTransformer(lambda x: counts.append(len(x)) or x)
-    epf = EPFClassifier(make_pipeline(counter, SVC())).fit(rows, labels)
+    epf, predict = EPFClassifier(SVC()).fit(rows, labels), SVC.predict
+    monkeypatch.setattr(
+        SVC, "predict", lambda svc, x: counts.append(len(x)) or predict(svc, x)
+    )
     counts.clear()
     epf.predict(pixels[:1])
     assert sum(counts) < len(pixels) / 4
@@ -124,10 +126,10 @@ def test_a_tiled_filter_can_come_first(classifier, monkeypatch):
     whole = model.fit(X, Y).predict(PIXELS)
     for name, value in [
         ("MAX_IMAGE_BYTES", 0),
-        ("TILE_BYTES", 0),
-        ("MIN_TILE_SIDE", 16),
+        ("FILTER_TILE_BYTES", 0),
+        ("MIN_SIDE", 16),
     ]:
-        monkeypatch.setattr(_derived, name, value)
+        monkeypatch.setattr(_tiling, name, value)
     copy = Scene(PIXELS.scene.cube).pixels()
     model.fit(copy[np.isin(copy.flat_index, X.flat_index)], Y)
     assert model[0].transform(copy).scene.source.is_tiled

@@ -1,6 +1,5 @@
 import errno
 import os
-import re
 import signal
 from pathlib import Path
 
@@ -109,7 +108,8 @@ class TestOptions:
     ):
         filled = truth.cube == -9999
         write_tiff("bare.tif", np.where(filled, np.float32(fill), truth.cube))
-        assert skhsi(f"unmix bare.tif -o out -n 3 {option}").err == ""
+        complaints = skhsi(f"unmix bare.tif -o out -n 3 {option}").err
+        assert complaints == "" if option else "6 pixels are 0" in complaints
         maps, _ = read_aligned("out/abundances.tif", "bare.tif")
         np.testing.assert_array_equal(maps.mask[..., 0], filled[..., 0])
 
@@ -120,13 +120,12 @@ class TestOptions:
     def test_a_sample_is_seeded_and_every_pixel_is_still_mapped(
         self, skhsi, truth, read_aligned, monkeypatch
     ):
-        monkeypatch.setattr(_unmix, "FITTED_PIXELS", 600)
-        spectra = []
-        for seed in 1, 1, 2:
-            result = skhsi(f"unmix in.tif -o out -n 3 --overwrite --seed {seed}")
-            spectra.append(Path("out/endmembers.csv").read_text())
-        assert spectra[0] == spectra[1] != spectra[2]
-        assert 300 < int(re.search(r"given (\d+) of the 1,224", result.out)[1]) < 900
+        monkeypatch.setattr(_unmix, "KNOWN_FITTED_PIXELS", 600)
+        assert "given 1,224 of the 1,224" in skhsi("unmix in.tif -o blind -n 3").out
+        line = "unmix in.tif -o out --endmembers blind/endmembers.csv --overwrite"
+        reports = [skhsi(f"{line} --seed {seed}").out for seed in (1, 1, 2)]
+        assert reports[0] == reports[1] != reports[2]
+        assert "given 600 of the 1,224" in reports[0]
         assert read_aligned("out/residual.tif", "in.tif")[0].count() == 1224
 
 
@@ -136,10 +135,10 @@ class TestOptions:
     [
         ("unmix absent.tif -o out", "absent.tif does not exist"),
         ("unmix in.tif -o in.tif", "takes a folder"),
-        ("unmix in.tif -o old", "report.txt exists. Pass --overwrite"),
+        ("unmix in.tif -o old", "command line: --overwrite"),
         ("unmix in.tif -o out --library absent.csv", "absent.csv"),
         ("unmix in.tif -o out --library lib.csv --select snad", "'sand'"),
-        ("unmix in.tif -o out --library lib.csv --match-range 1 2", "0 good bands"),
+        ("unmix in.tif -o out --library lib.csv --match-range 100 200", "0 good bands"),
         ("unmix in.tif -o out --constraint none", "--constraint needs --endmembers"),
         ("unmix in.tif -o out -n 3 --endmembers lib.csv", "not allowed with"),
         ("unmix in.tif -o out -n 0", "whole number from 1"),

@@ -16,9 +16,9 @@ from sklearn.preprocessing import StandardScaler
 from skhsi import Scene
 from skhsi.classification import BTC, EPFClassifier, SOMPClassifier
 from skhsi.datasets import make_field_scene
-from skhsi.io import _blocks, _file_source, apply_to_file, read_labels, read_scene
+from skhsi.io import _blocks, apply_to_file, read_labels, read_scene
 from skhsi.preprocessing import DTRF, SPCA, SPP, PCAFusion
-from skhsi.scene import _cache, _derived
+from skhsi.scene import _cache, _stored, _tiling
 from skhsi.unmixing import LinearUnmixer
 
 apply = partial(apply_to_file, progress=False)
@@ -27,7 +27,7 @@ apply = partial(apply_to_file, progress=False)
 @pytest.fixture(autouse=True)
 def small_blocks(monkeypatch):
     monkeypatch.setattr(_blocks, "BATCH_BYTES", 256 * 300)
-    monkeypatch.setattr(_file_source, "TILE_BYTES", 2**13)
+    monkeypatch.setattr(_stored, "TILE_BYTES", 2**13)
 
 
 @pytest.fixture
@@ -120,9 +120,9 @@ def two_filters(pixels):
 
 @pytest.fixture
 def small_tiles(monkeypatch):
-    monkeypatch.setattr(_derived, "MAX_IMAGE_BYTES", 8 * 2**14)
-    monkeypatch.setattr(_derived, "TILE_BYTES", 2**14)
-    monkeypatch.setattr(_derived, "MIN_TILE_SIDE", 8)
+    monkeypatch.setattr(_tiling, "MAX_IMAGE_BYTES", 8 * 2**14)
+    monkeypatch.setattr(_tiling, "FILTER_TILE_BYTES", 2**14)
+    monkeypatch.setattr(_tiling, "MIN_SIDE", 8)
 
 
 def test_tiles_agree_and_each_is_filtered_once(path, pixels, out, request, monkeypatch):
@@ -138,9 +138,9 @@ def test_tiles_agree_and_each_is_filtered_once(path, pixels, out, request, monke
 
 @pytest.mark.parametrize("model", [two_filters, partial(np.multiply, 2)])
 def test_memory_stays_far_below_the_file(envi, out, monkeypatch, model):
-    monkeypatch.setattr(_derived, "MAX_IMAGE_BYTES", 2**22)
-    monkeypatch.setattr(_derived, "TILE_BYTES", 2**20)
-    monkeypatch.setattr(_derived, "MIN_TILE_SIDE", 64)
+    monkeypatch.setattr(_tiling, "MAX_IMAGE_BYTES", 2**22)
+    monkeypatch.setattr(_tiling, "FILTER_TILE_BYTES", 2**20)
+    monkeypatch.setattr(_tiling, "MIN_SIDE", 64)
     monkeypatch.setattr(_blocks, "BATCH_BYTES", 2**20)
     monkeypatch.setattr(_cache, "MAX_BYTES", 2**24)
     monkeypatch.setattr("skhsi.io._writing.map_values.STRIP_BYTES", 2**20)

@@ -80,6 +80,7 @@ def test_blocks_survive_a_workers_death(client, fatal, field, tmp_path, monkeypa
     X, y = scene.labelled(labels)
     model = make_pipeline(SPCA(), DTRF(), fatal, BTC()).fit(X[::20], y[::20])
     monkeypatch.setattr(_blocks, "BATCH_BYTES", 2**15)
+    monkeypatch.setattr("skhsi.scene._tiling.MIN_SIDE", 16)
     path = apply_to_file(
         model, scene, tmp_path / "map.tif", client=client, progress=False
     )

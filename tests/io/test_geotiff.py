@@ -5,8 +5,9 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from skhsi import Scene
-from skhsi.io import _file_source, read_scene
+from skhsi.io import read_scene
 from skhsi.io._images import geotiff as _geotiff
+from skhsi.scene import _stored
 
 TILED = {"tiled": True, "blockxsize": 16, "blockysize": 16}
 
@@ -14,7 +15,7 @@ TILED = {"tiled": True, "blockxsize": 16, "blockysize": 16}
 @pytest.fixture
 def large(monkeypatch):
     """A cube that is read in many tiles."""
-    monkeypatch.setattr(_file_source, "TILE_BYTES", 4 * 16 * 16 * 8)
+    monkeypatch.setattr(_stored, "TILE_BYTES", 4 * 16 * 16 * 8)
     return np.random.default_rng(0).integers(1, 999, (70, 50, 4), "int16")
 
 
@@ -25,7 +26,7 @@ def test_layouts(geotiff, large, utm, interleave, layout):
     path = geotiff(large, nodata=-5, interleave=interleave, **layout, **utm)
     scene = pickle.loads(pickle.dumps(read_scene(path)))
     expected = Scene(large, nodata=-5)
-    assert len(list(scene.source.windows())) > 3
+    assert len(list(scene.source.tiling.windows())) > 3
     assert (scene.crs, scene.transform) == (utm["crs"], utm["transform"])
     assert_array_equal(scene.cube, expected.cube)
     rows = np.random.default_rng(0).permutation(3499)[:900]
@@ -43,7 +44,7 @@ def test_a_pass_decodes_each_tile_once(geotiff, large, monkeypatch):
         _geotiff.TiffStorage, "load", lambda *given: loads.append(1) or load(*given)
     )
     np.asarray(pixels[np.random.default_rng(0).permutation(len(pixels))])
-    assert 1 < len(loads) <= len(list(scene.source.windows()))
+    assert 1 < len(loads) <= len(list(scene.source.tiling.windows()))
 
 
 def tag_bands(dataset):

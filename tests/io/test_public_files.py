@@ -22,7 +22,7 @@ def test_every_image_agrees_with_gdal(data_home, gdal, tmp_path):
             raw = dataset.read(masked=True).transpose(1, 2, 0)
             crs, transform = dataset.crs, dataset.transform
         try:
-            scene = read_scene(path)
+            scene = read_scene(path, nodata=np.nan)
         except ValueError as error:
             refused.append((str(error), raw))
             continue
@@ -105,11 +105,11 @@ def test_the_potsdam_tiles_make_a_scene_with_holes(data_home, gdal):
     scene = Scene.mosaic(read_scene(path) for path in paths)
     labels = read_labels(label_paths, scene)
     assert scene.shape == (160, 96, 218)
-    assert scene.mask.sum() == 10 * 32 * 32
+    assert scene.mask.sum() == 10 * 32 * 32 - 2  # Two pixels are 0 in every band.
     with gdal(paths[3]) as image, gdal(label_paths[3]) as truth:
         tile = scene.crop(bounds=image.bounds)
         assert tile.transform == image.transform
         expected = image.read()[scene.band_indices].transpose(1, 2, 0) / 10_000
-        assert_allclose(tile.cube, expected, rtol=2e-7)
+        assert_allclose(np.nan_to_num(tile.cube), expected, rtol=2e-7)
         assert_array_equal(read_labels(label_paths, tile), truth.read(1))
     assert set(scene.labelled(labels)[1]) == {1, 2, 3, 4, 5, 6}

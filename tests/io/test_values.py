@@ -50,7 +50,8 @@ def test_an_undeclared_border_does_not_keep_a_dead_band(envi, cube):
     values[0] = 0
     scene = read_scene(envi(values))
     assert scene.band_indices.tolist() == [0, 1, 3, 4]
-    assert scene.mask.all()
+    assert scene.mask[1:].all()
+    assert not scene.mask[0].any()
 
 
 @pytest.mark.parametrize(

@@ -93,8 +93,8 @@ def test_nothing_is_extrapolated_or_bridged():
     assert_allclose(
         result, [[nan, 1, 1, nan, 1, 1, nan], [nan, 1, 1, nan, nan, 1, nan]]
     )
-    with pytest.raises(ValueError, match=r"500 to 899 nm.*0\.5 to 0\.8 nm"):
-        library.resample([0.5, 0.8])
+    with pytest.raises(ValueError, match=r"500 to 899 nm.*50 to 80 nm"):
+        library.resample([50, 80])
 
 
 @pytest.mark.parametrize("fwhm", [None, 20])
@@ -142,7 +142,8 @@ def test_range_and_continuum_decide_what_is_compared():
     assert library.match(observed, remove_continuum=True).names[0, 0] == "feature"
     assert library.match(observed, wavelength_range=(400, 600)).angles[0, 0] < 1e-9
     with pytest.raises(ValueError, match=r"0 good bands in wavelength_range \(nm\)"):
-        library.match(observed, wavelength_range=(0.4, 0.6))
+        library.match(observed, wavelength_range=(40, 60))
+    assert library.match(observed, wavelength_range=(0.4, 0.6)).angles[0, 0] < 1e-9
 
 
 def test_noisy_usgs_spectra_are_named(data_home):

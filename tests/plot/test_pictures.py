@@ -39,7 +39,7 @@ def test_false_colour_takes_the_nearest_bands_and_blanks_masked_pixels(ax):
     cube = np.zeros((2, 3, 4))
     cube[0, 0, 3] = cube[0, 1, 2] = cube[0, 2, 1] = 1
     cube[1, 0] = np.nan
-    scene = Scene(cube, wavelengths=[450, 560, 660, 840])
+    scene = Scene(cube, wavelengths=[450, 560, 660, 840], nodata=np.nan)
     assert plot.plot_false_colour(scene, ax=ax) is ax
     np.testing.assert_array_equal(picture(ax)[0, :, :3], np.eye(3))
     assert picture(ax)[1, :, 3].tolist() == [0, 1, 1]

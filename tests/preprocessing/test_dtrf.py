@@ -54,7 +54,7 @@ def test_filter_equals_opencv():
         for scale in SCALES
         for band in cube.transpose(2, 0, 1).copy()
     ]
-    filtered = DTRF(SCALES).fit_transform(Scene(cube).pixels())
+    filtered = DTRF(SCALES, data_range=1).fit_transform(Scene(cube).pixels())
     assert filtered.dtype == np.float32
     assert_allclose(filtered.scene.cube, np.dstack(expected), atol=1e-5)
 
@@ -65,8 +65,9 @@ def test_range_is_measured_in_the_unit_of_the_data():
     def filtered(factor, **options):
         return DTRF(**options).fit_transform(Scene(factor * cube).pixels()) / factor
 
-    assert_allclose(filtered(10_000), filtered(1))
-    assert_allclose(filtered(255, data_range=255), filtered(1))
+    for factor in (1.01, 2.1, 10_000):
+        assert_allclose(filtered(factor), filtered(1))
+    assert_allclose(filtered(255, data_range=255), filtered(1, data_range=1))
     assert_allclose(filtered(1e6, data_range=1), cube.reshape(-1, 2)[:, [0, 1] * 3])
 
 

@@ -74,9 +74,14 @@ def test_small_negatives_pass_and_centred_data_are_refused():
 def test_it_beats_plain_nmf_of_as_many_features_on_indian_pines(data_home):
     data = fetch_indian_pines(data_home=data_home, download=False)
     pixels, y = data.scene.labelled(data.labels)
-    cv = PerClassShuffleSplit(2, random_state=0)
-    selected, *plain = (
-        cross_val_score(SVC(C=100), scale(step.fit_transform(pixels)), y, cv=cv).mean()
-        for step in (NMFRMSE(), NMFRMSE(10, keep=1), NMF(10, random_state=0))
-    )
-    assert selected > max(plain)
+
+    def accuracy(step):
+        """Average over seeds, each of which draws the step's sample and a split."""
+        scores = []
+        for seed in range(3):
+            features = scale(step.set_params(random_state=seed).fit_transform(pixels))
+            cv = PerClassShuffleSplit(1, random_state=seed)
+            scores.append(cross_val_score(SVC(C=100), features, y, cv=cv))
+        return np.mean(scores)
+
+    assert accuracy(NMFRMSE()) > max(accuracy(NMFRMSE(10, keep=1)), accuracy(NMF(10)))

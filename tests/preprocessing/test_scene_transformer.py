@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.decomposition import PCA, FastICA, KernelPCA
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.pipeline import make_pipeline
@@ -81,3 +82,46 @@ def test_a_lambda_can_be_wrapped(labelled):
 def test_an_estimator_that_cannot_transform_is_refused(labelled):
     with pytest.raises(TypeError, match="transform method"):
         SceneTransformer(SVC()).fit(*labelled)
+
+
+class OptionalLabels(TransformerMixin, BaseEstimator):
+    def fit(self, X, y=None):
+        self.seen_ = len(X), None if y is None else np.unique(y).tolist()
+        return self
+
+    def transform(self, X):
+        return X
+
+
+class RequiredLabels(OptionalLabels):
+    def fit(self, X, y):
+        self.seen_ = len(X), sorted(set(y))
+        return self
+
+
+class KeptLabels(OptionalLabels):
+    def fit(self, X, y=None):
+        self.X_, self.y_ = X, y
+        return self
+
+    seen_ = property(lambda self: (len(self.X_), np.unique(self.y_).tolist()))
+
+
+@pytest.mark.parametrize("cls", [OptionalLabels, RequiredLabels, KeptLabels])
+def test_a_step_that_uses_labels_gets_them_with_their_rows(labelled, cls):
+    X, y = (part[::11] for part in labelled)
+    assert SceneTransformer(cls()).fit(X, y).estimator_.seen_ == (len(y), [1, 2, 3, 4])
+    nested = SceneTransformer(make_pipeline(StandardScaler(), cls())).fit(X, y)
+    assert nested.estimator_[1].seen_ == (len(y), [1, 2, 3, 4])
+
+
+def test_a_step_that_ignores_labels_still_sees_the_scene(labelled):
+    X, y = labelled
+    step = SceneTransformer(make_pipeline(StandardScaler(), PCA(2))).fit(X[:9], y[:9])
+    assert step.estimator_[0].n_samples_seen_ == 48 * 48
+    assert SceneTransformer(OptionalLabels()).fit(X[:9]).estimator_.seen_ == (
+        2304,
+        None,
+    )
+    with pytest.raises(ValueError, match="its fit uses y"):
+        SceneTransformer(RequiredLabels()).fit(X)

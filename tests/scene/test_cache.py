@@ -13,6 +13,8 @@ from numpy.testing import assert_array_equal
 from skhsi import Scene
 from skhsi.scene import _cache
 
+pytestmark = pytest.mark.usefixtures("fixed_code")
+
 CALLS = []
 
 
@@ -75,7 +77,7 @@ def test_results_are_freed_with_their_scene_and_never_pickled():
 
 def test_each_worker_process_computes_once_and_maps_one_copy(scene):
     def task(pixels):
-        started = pixels.scene.cached(time_of_computing)
+        started = pixels.scene.memo.remember("start", time.perf_counter_ns)
         owner = pixels.scene.source.cube
         while not isinstance(owner, np.memmap) and owner is not None:
             owner = owner.base
@@ -87,7 +89,3 @@ def test_each_worker_process_computes_once_and_maps_one_copy(scene):
     assert os.getpid() not in {pid for pid, _, _ in results}
     assert set(Counter(pid for pid, _, _ in set(results)).values()) == {1}
     assert len({filename for _, _, filename in results}) == 1
-
-
-def time_of_computing(scene):
-    return time.perf_counter_ns()

@@ -9,7 +9,9 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.ndimage import maximum_filter
 
 from skhsi import Scene
-from skhsi.scene import _derived
+from skhsi.scene import _tiling
+
+pytestmark = pytest.mark.usefixtures("fixed_code")
 
 SHAPES = []
 
@@ -35,9 +37,9 @@ def random_scene(shape):
 
 
 def tile_everything(patch):
-    patch.setattr(_derived, "MAX_IMAGE_BYTES", 0)
-    patch.setattr(_derived, "TILE_BYTES", 0)
-    patch.setattr(_derived, "MIN_TILE_SIDE", 4)
+    patch.setattr(_tiling, "MAX_IMAGE_BYTES", 0)
+    patch.setattr(_tiling, "FILTER_TILE_BYTES", 0)
+    patch.setattr(_tiling, "MIN_SIDE", 4)
 
 
 def test_a_pixelwise_step_touches_only_the_rows_asked_for():
@@ -92,4 +94,4 @@ def test_tiles_stay_small_and_are_filtered_once(monkeypatch):
 def test_a_tile_is_no_narrower_than_its_margin(monkeypatch):
     tile_everything(monkeypatch)
     filtered = random_scene((60, 60)).map_image(partial(brightest, reach=9), reach=9)
-    assert filtered.source.tile_shape == (16, 16)
+    assert filtered.source.tiling.sizes.tolist() == [[16, 16]]

@@ -75,7 +75,7 @@ def test_dead_bands_go_before_pixels_are_masked(cube):
 def test_a_fill_of_zero_spares_dark_pixels(cube):
     cube[0, 0], cube[0, 1, 2] = 0, 0
     assert np.argwhere(~Scene(cube, nodata=0).mask).tolist() == [[0, 0]]
-    assert Scene(cube).mask.all()
+    assert Scene(cube, nodata=np.nan).mask.all()
 
 
 def test_a_masked_array(cube):
@@ -90,7 +90,8 @@ def test_a_masked_array(cube):
 def test_the_mask_by_its_definition(cube, nodata):
     cube[0, 0] = [1, 2, 1]
     measured = ~np.isnan(cube) & (cube != nodata)
-    assert_array_equal(Scene(cube, nodata=nodata).mask, measured.all(axis=2))
+    expected = measured.all(axis=2) & cube.any(axis=2)
+    assert_array_equal(Scene(cube, nodata=nodata).mask, expected)
 
 
 @pytest.mark.parametrize(

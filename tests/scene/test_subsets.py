@@ -104,8 +104,8 @@ def test_dropping_a_band_frees_the_pixels_that_it_spoilt(scene):
         ({}, "exactly one"),
         ({"indices": [5]}, "5 bands"),
         ({"indices": [0.5]}, "5 bands"),
-        ({"wavelengths": [0.6]}, "near 0.6 nm"),
-        ({"between": (0.4, 0.9)}, "leaves no band"),
+        ({"wavelengths": [60]}, "near 60 nm"),
+        ({"between": (40, 90)}, "leaves no band"),
         ({"between": (1, 2, 3)}, "pair"),
     ],
 )

@@ -142,13 +142,13 @@ def test_it_learns_only_from_the_rows_that_it_is_given():
     assert_array_equal(first, masked)
 
 
-def test_undeclared_fill_changes_nothing_but_the_row_numbers():
+def test_undeclared_fill_changes_nothing():
     cube = simulate().scene.cube.copy()
     cube[0, 5] *= 10
     bordered = np.pad(cube, ((2, 0), (0, 0), (0, 0)))
     clean, filled = (AutoUnmixer(4).fit(Scene(c).pixels()) for c in (cube, bordered))
     assert_allclose(filled.endmembers_, clean.endmembers_)
-    assert filled.outliers_.tolist() == [105]
+    assert filled.outliers_.tolist() == [5]
 
 
 @pytest.mark.parametrize("ceiling", [1.0, 0.8])
@@ -188,7 +188,9 @@ def test_peak_scale_changes_only_the_lengths():
     ids=["black", "uniform", "one row", "three pixels", "centred", "rank two"],
 )
 def test_degenerate_scenes_give_feasible_abundances(cube, count):
-    unmixer = AutoUnmixer(count, random_state=0).fit(Scene(cube).pixels())
+    unmixer = AutoUnmixer(count, random_state=0).fit(
+        Scene(cube, nodata=np.nan).pixels()
+    )
     assert unmixer.n_endmembers_ == (count or unmixer.n_endmembers_)
     assert np.isfinite(unmixer.endmembers_).all()
     assert unmixer.abundances_.min() >= 0

@@ -73,7 +73,7 @@ def test_bands_are_never_paired_blindly(make):
 
 @pytest.mark.parametrize("factor", [1e-4, 100, 1e4])
 def test_other_units_are_refused(make, factor):
-    ranges = r"data range from [\d.e-]+ to [\d.e-]+ .* endmembers from [\d.e-]+ to"
+    ranges = r"data reach about [\d.e+-]+, but the endmembers about [\d.e+-]+\. "
     with pytest.raises(ValueError, match=ranges):
         make(LIBRARY).fit(pixels(X * factor))
     with pytest.raises(ValueError, match=ranges):

@@ -1,10 +1,10 @@
 import numpy as np
 from scipy.optimize import nnls
 
+from skhsi.cli._recording import RecordingUnmixer
 from skhsi.datasets import make_mixed_scene
 from skhsi.library import SpectralLibrary
 from skhsi.unmixing import LinearUnmixer
-from skhsi.unmixing._residual import RecordingUnmixer, unmix_with_residuals
 
 
 def test_free_brightness_leaves_the_residual_of_nonnegative_least_squares():
@@ -12,7 +12,7 @@ def test_free_brightness_leaves_the_residual_of_nonnegative_least_squares():
     X = data.scene.pixels() * np.linspace(0, 2, 30)[:, None]
     model = LinearUnmixer(data.endmembers, "scaled").fit(X)
     expected = [nnls(data.endmembers.T, x)[1] / 5 for x in X]
-    abundances, errors = unmix_with_residuals(model, X)
+    abundances, errors = model.transform(X), model.residuals(X)
     np.testing.assert_allclose(errors, expected, atol=1e-9)
     np.testing.assert_allclose(abundances, model.abundances_, atol=1e-9)
 
@@ -20,7 +20,7 @@ def test_free_brightness_leaves_the_residual_of_nonnegative_least_squares():
 def test_bands_that_a_library_lacks_do_not_count():
     library = SpectralLibrary([[1, 0, 0, 0, np.nan], [0, 1, 0, 0, np.nan]])
     X = [[0.5, 0.5, 0.3, 0.4, 1.0]]
-    _, errors = unmix_with_residuals(LinearUnmixer(library).fit(X), X)
+    errors = LinearUnmixer(library).fit(X).residuals(X)
     np.testing.assert_allclose(errors, 0.25)
 
 
@@ -29,9 +29,9 @@ def test_blocks_add_up_to_a_thinned_copy_of_the_chosen_maps():
     pixels = data.scene.pixels()
     model = LinearUnmixer(data.endmembers).fit(pixels)
     recorder = RecordingUnmixer(model, data.scene, np.array([0, 2]))
-    recorder(pixels[:2000])
+    recorder.predict(pixels[:2000])
     assert np.isnan(recorder.residual).sum() == 3200
-    recorder(pixels[2000:])
+    recorder.predict(pixels[2000:])
     assert recorder.residual.max() < 1e-6
     np.testing.assert_allclose(
         recorder.preview, data.abundances[::3, ::3, ::2], atol=1e-6

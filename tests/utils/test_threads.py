@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
+from skhsi.utils import threads
 from skhsi.utils.threads import run_blocks
 
 
@@ -50,3 +51,10 @@ def test_nested_and_concurrent_calls_finish():
         before = blas_threads()
         assert set(pool.map(total, range(20))) == {81}
         assert blas_threads() == before
+
+
+@pytest.mark.parametrize(("variable", "n_threads"), [("1", 1), ("2,1", 2)])
+def test_with_no_blas_the_environment_decides(monkeypatch, variable, n_threads):
+    monkeypatch.setattr(threads, "_blas_threads", list)
+    monkeypatch.setenv("OMP_NUM_THREADS", variable)
+    assert len(set(run_blocks(slow_identity, 50, 1))) == n_threads

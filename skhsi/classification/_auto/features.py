@@ -7,10 +7,7 @@ import numpy as np
 
 from skhsi.classification._auto.multiscale import multiscale_stack
 from skhsi.preprocessing import MNF
-from skhsi.preprocessing._label_free import scene_moments
-from skhsi.preprocessing._mnf import neighbour_pairs
-from skhsi.scene import Pixels, Scene
-from skhsi.scene._fill import measured_pixels
+from skhsi.scene import Pixels, Scene, neighbour_pairs, row_moments, scene_moments
 from skhsi.utils.arrays import Array, row_norms, unit_rows
 from skhsi.utils.band_groups import group_axes
 from skhsi.utils.components import (
@@ -85,7 +82,7 @@ def _draw_in(points: Array) -> Array:
 
 def learn_features(scene: Scene) -> tuple[Filters, Views]:
     """Choose the components, the size of an edge and the metric from the scene."""
-    pixels, moments = measured_pixels(scene), scene.cached(scene_moments)
+    pixels, moments = scene.pixels(), scene.cached(scene_moments)
     variances, axes = _group_components(moments, scene.dtype)
     count = _count_signal(MNF(noise="spectral").fit(pixels), len(pixels))
     variances, axes = variances[:count], axes[:count]
@@ -94,7 +91,7 @@ def learn_features(scene: Scene) -> tuple[Filters, Views]:
     both = np.vstack([axes, guide_axes / step]) if step else axes
     filters = Filters(moments.mean, both, len(axes), step, SCALES if step else ())
 
-    stack = filters(scene).cached(scene_moments)
+    stack = row_moments(filters(scene).pixels())
     metrics = [np.diag(_deviations(variances))]
     for start in range(len(axes), len(stack.mean), len(axes)):
         metrics.append(_metric(stack, slice(start, start + len(axes))))

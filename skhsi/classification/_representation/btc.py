@@ -8,7 +8,7 @@ import numpy as np
 from sklearn.utils import Tags
 
 from skhsi.base import check_count, check_labels, check_number, check_spectra, map_rows
-from skhsi.classification._base import ScoringClassifier, Summary
+from skhsi.classification._base import ScoringClassifier, Summary, blind_to_length
 from skhsi.classification._representation.thresholding import Dictionary
 from skhsi.utils.arrays import Array
 
@@ -45,6 +45,8 @@ class BTC(ScoringClassifier):
     ['soil', 'grass']
     """
 
+    depends_on_units = False
+
     def __init__(self, n_atoms: int | str = "auto", alpha: float = 1e-4) -> None:
         self.n_atoms = n_atoms
         self.alpha = alpha
@@ -75,7 +77,4 @@ class BTC(ScoringClassifier):
         )
 
     def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        # It ignores a row's length, which is half of what 2-D test blobs hold.
-        tags.classifier_tags.poor_score = True
-        return tags
+        return blind_to_length(super().__sklearn_tags__())

@@ -16,12 +16,11 @@ from skhsi.base import (
     check_spectra,
     map_rows,
 )
-from skhsi.classification._base import ScoringClassifier, Summary
+from skhsi.classification._base import ScoringClassifier, Summary, blind_to_length
 from skhsi.classification._representation.correlation import ClassCorrelation
 from skhsi.classification._representation.pursuit import Pursuit
 from skhsi.classification._representation.thresholding import unit_atoms
-from skhsi.classification._tiles import map_tiles, padded, pixels_in
-from skhsi.scene import Scene, Window
+from skhsi.scene import Pixels, Scene, Tiling, Window, flat_indices, map_tiles
 from skhsi.utils.arrays import Array, unit_rows
 
 # How many products of pixels and atoms are held at a time.
@@ -31,24 +30,7 @@ TILE_PRODUCTS = 2**21
 ROUNDING = 1e-6
 
 
-class _SparseCodingClassifier(ScoringClassifier):
-    n_atoms: int
-
-    def _keep_atoms(self, rows: Rows, y: Any) -> Self:
-        n_atoms = check_count(self.n_atoms, "n_atoms")
-        self.classes_, self._codes = check_labels(self, rows, y)
-        self._atoms = unit_atoms(np.asarray(rows))
-        self.n_atoms_ = min(n_atoms, len(rows), max(rows.shape[1] // 2, 1))
-        return self
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        # It ignores a row's length, which is half of what 2-D test blobs hold.
-        tags.classifier_tags.poor_score = True
-        return tags
-
-
-class OMPClassifier(_SparseCodingClassifier):
+class OMPClassifier(ScoringClassifier):
     """Classify a pixel by its sparse code, found by orthogonal matching pursuit.
 
     Training spectra, the atoms, and the pixel ``y`` are scaled to length one. Atoms
@@ -79,6 +61,8 @@ class OMPClassifier(_SparseCodingClassifier):
     ['soil', 'grass']
     """
 
+    depends_on_units = False
+
     def __init__(self, n_atoms: int = 6, *, order_recursive: bool = True) -> None:
         self.n_atoms = n_atoms
         self.order_recursive = order_recursive
@@ -86,7 +70,8 @@ class OMPClassifier(_SparseCodingClassifier):
     def fit(self, X: Any, y: Any) -> Self:
         """Keep the training rows as atoms."""
         check_scalar(self.order_recursive, "order_recursive", (bool, np.bool_))
-        return self._keep_atoms(check_spectra(self, X, reset=True), y)
+        _keep_atoms(self, check_spectra(self, X, reset=True), y)
+        return self
 
     def _summarise_scores(self, X: Any, summary: Summary) -> Array:
         rows = check_spectra(self, X, reset=False)
@@ -101,8 +86,11 @@ class OMPClassifier(_SparseCodingClassifier):
         size = np.clip(BLOCK_PRODUCTS // len(self._atoms), 32, 1024)
         return map_rows(code, rows, int(size))
 
+    def __sklearn_tags__(self) -> Tags:
+        return blind_to_length(super().__sklearn_tags__())
 
-class SOMPClassifier(_SparseCodingClassifier):
+
+class SOMPClassifier(ScoringClassifier):
     """Classify a pixel by one sparse code for its whole window: simultaneous OMP.
 
     The valid pixels ``Y`` of the window and the atoms are scaled to length one. Each
@@ -136,34 +124,27 @@ class SOMPClassifier(_SparseCodingClassifier):
     True
     """
 
+    depends_on_units = False
+
     def __init__(self, n_atoms: int = 2, *, window_size: int = 7) -> None:
         self.n_atoms = n_atoms
         self.window_size = window_size
 
     def fit(self, X: Any, y: Any) -> Self:
         """Keep the training rows as atoms."""
-        if check_count(self.window_size, "window_size") % 2 == 0:
-            raise ValueError(f"window_size must be odd; got {self.window_size}.")
-        return self._keep_atoms(check_pixels(self, X, reset=True), y)
+        _keep_atoms(self, check_pixels(self, X, reset=True), y)
+        return self
 
     def _summarise_scores(self, X: Any, summary: Summary) -> Array:
         pixels = check_pixels(self, X, reset=False)
-        radius = min(self.window_size // 2, max(pixels.scene.shape[:2]) - 1)
-        costs = self._cost_function(len(pixels))
+        pursuit = Pursuit(self._atoms, self._codes, self.n_atoms_, False, len(pixels))
+        return _code_windows(self, pixels, pursuit.class_residuals, summary)
 
-        def code(tile: Window, coords: Array) -> Array:
-            spectra, windows = _read_windows(pixels.scene, tile, coords, radius)
-            return summary(-costs(spectra, windows).astype(pixels.dtype))
-
-        side = np.clip(isqrt(TILE_PRODUCTS // len(self._atoms)) - 2 * radius, 12, 48)
-        return map_tiles(code, pixels, int(side))
-
-    def _cost_function(self, n_windows: int) -> Callable[[Array, Array], Array]:
-        pursuit = Pursuit(self._atoms, self._codes, self.n_atoms_, False, n_windows)
-        return pursuit.class_residuals
+    def __sklearn_tags__(self) -> Tags:
+        return blind_to_length(super().__sklearn_tags__())
 
 
-class CCJSRClassifier(SOMPClassifier):
+class CCJSRClassifier(ScoringClassifier):
     """Fuse a window's sparse code with its centre's correlations.
 
     The correlation coefficient and joint sparse representation classifier of Tu et
@@ -200,6 +181,8 @@ class CCJSRClassifier(SOMPClassifier):
     True
     """
 
+    depends_on_units = False
+
     def __init__(
         self,
         n_atoms: int = 2,
@@ -208,7 +191,8 @@ class CCJSRClassifier(SOMPClassifier):
         lam: float = 0.6,
         n_neighbors: int = 4,
     ) -> None:
-        super().__init__(n_atoms, window_size=window_size)
+        self.n_atoms = n_atoms
+        self.window_size = window_size
         self.lam = lam
         self.n_neighbors = n_neighbors
 
@@ -216,29 +200,61 @@ class CCJSRClassifier(SOMPClassifier):
         """Keep the training rows as atoms."""
         check_number(self.lam, "lam")
         check_count(self.n_neighbors, "n_neighbors")
-        return super().fit(X, y)
+        _keep_atoms(self, check_pixels(self, X, reset=True), y)
+        return self
 
-    def _cost_function(self, n_windows: int) -> Callable[[Array, Array], Array]:
-        residuals = super()._cost_function(n_windows)
+    def _summarise_scores(self, X: Any, summary: Summary) -> Array:
+        pixels = check_pixels(self, X, reset=False)
+        pursuit = Pursuit(self._atoms, self._codes, self.n_atoms_, False, len(pixels))
         correlations = ClassCorrelation(self._atoms, self._codes, self.n_neighbors)
 
         def costs(spectra: Array, windows: Array) -> Array:
             distances = np.maximum(1 - correlations(spectra[windows[:, 0]]), ROUNDING)
-            joint = np.maximum(residuals(spectra, windows), ROUNDING)
+            joint = np.maximum(pursuit.class_residuals(spectra, windows), ROUNDING)
             return unit_rows(joint) + self.lam * unit_rows(distances)
 
-        return costs
+        return _code_windows(self, pixels, costs, summary)
+
+    def __sklearn_tags__(self) -> Tags:
+        return blind_to_length(super().__sklearn_tags__())
+
+
+def _keep_atoms(model: Any, rows: Rows, y: Any) -> None:
+    n_atoms = check_count(model.n_atoms, "n_atoms")
+    if check_count(getattr(model, "window_size", 1), "window_size") % 2 == 0:
+        raise ValueError(f"window_size must be odd; got {model.window_size}.")
+    model.classes_, model._codes = check_labels(model, rows, y)
+    model._atoms = unit_atoms(np.asarray(rows))
+    model.n_atoms_ = min(n_atoms, len(rows), max(rows.shape[1] // 2, 1))
+
+
+def _code_windows(
+    model: Any, pixels: Pixels, costs: Callable[[Array, Array], Array], summary: Summary
+) -> Array:
+    scene = pixels.scene
+    radius = min(model.window_size // 2, max(scene.shape[:2]) - 1)
+    side = np.clip(isqrt(TILE_PRODUCTS // len(model._atoms)) - 2 * radius, 12, 48)
+    tiling = Tiling.even(scene.source.images, int(side))
+
+    def code(tile: Window, index: Array) -> Array:
+        spectra, windows = _read_windows(
+            scene, tiling.padded(tile, radius), index, radius
+        )
+        return summary(-costs(spectra, windows).astype(pixels.dtype))
+
+    return map_tiles(code, pixels, tiling)
 
 
 def _read_windows(
-    scene: Scene, tile: Window, coords: Array, radius: int
+    scene: Scene, region: Window, index: Array, radius: int
 ) -> tuple[Array, Array]:
     """Return unit spectra, and for each centre its window's rows among them.
 
     A window runs outward from its centre. Missing pixels are a last row of zeros.
     """
-    rows, cols = region = padded(tile, radius, scene)
-    valid = np.pad(scene.valid(*region), radius)
+    rows, cols = region
+    coords = np.column_stack(np.divmod(index, scene.shape[1]))
+    valid = np.pad(scene.source.valid(*region), radius)
     steps = np.indices((2 * radius + 1,) * 2).reshape(2, -1) - radius
     down, across = steps[:, np.argsort(np.square(steps).sum(axis=0), kind="stable")]
     centres = np.ravel_multi_index(
@@ -249,6 +265,8 @@ def _read_windows(
     needed.ravel()[places] = True
     needed &= valid
     inside = needed[radius : len(valid) - radius, radius : valid.shape[1] - radius]
-    spectra = unit_atoms(np.asarray(pixels_in(scene, region, inside)))
+    spectra = unit_atoms(
+        np.asarray(Pixels(scene, flat_indices(region, inside, scene.shape[1])))
+    )
     numbers = np.where(needed.ravel(), np.cumsum(needed) - 1, len(spectra))
     return np.pad(spectra, ((0, 1), (0, 0))), numbers[places]

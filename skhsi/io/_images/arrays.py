@@ -9,13 +9,8 @@ from skhsi.io._images.envi_data import RawLayout
 from skhsi.io._images.matlab import is_hdf5_matlab, load_matlab, matlab_shapes
 from skhsi.io._raster import Raster, Request, choose_variable
 from skhsi.io._recognition import Reader
-from skhsi.io._storage import (
-    Hdf5Storage,
-    MappedStorage,
-    MemoryStorage,
-    Storage,
-    cube_shape,
-)
+from skhsi.io._storage import Hdf5Storage, MappedStorage, MemoryStorage, cube_shape
+from skhsi.scene import Storage
 from skhsi.utils.arrays import Array
 from skhsi.utils.wavelengths import to_nanometres
 

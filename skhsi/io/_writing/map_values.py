@@ -8,11 +8,12 @@ import numpy as np
 from skhsi.io._raster import Color
 from skhsi.io._writing.legend import Legend, default_color
 from skhsi.scene import Scene
-from skhsi.scene._sources import STRIP_BYTES
 from skhsi.utils.arrays import Array, float_type
 
 # Colour tables have an entry for each value, and GeoTIFF's stop here.
 MAX_CLASS_VALUE = 2**16 - 2
+
+STRIP_BYTES = 2**24
 
 
 class Map:

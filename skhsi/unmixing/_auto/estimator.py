@@ -1,19 +1,19 @@
 """Blind unmixing that chooses its own method."""
 
 import numpy as np
+from sklearn.utils import check_random_state
 
-from skhsi.base import check_option, map_rows
+from skhsi.base import Rows, Unmixer, check_option, map_rows
 from skhsi.unmixing._auto.adjacency import average_alike
 from skhsi.unmixing._auto.extrapolation import extrapolate
 from skhsi.unmixing._auto.pure_search import find_pure_pixels
 from skhsi.unmixing._auto.searched import Searched
-from skhsi.unmixing._blind import BlindUnmixer
 from skhsi.unmixing._sample import Sample
 from skhsi.unmixing._signal_space import SignalSpace, material_count
 from skhsi.utils.arrays import Array, Seed, row_norms
 
 
-class AutoUnmixer(BlindUnmixer):
+class AutoUnmixer(Unmixer):
     """Find a scene's materials and their abundances, with nothing to tune.
 
     The model is ``x = s Σ aₖ eₖ``, with ``a ≥ 0`` and ``Σ a = 1``. The brightness ``s``
@@ -84,12 +84,10 @@ class AutoUnmixer(BlindUnmixer):
         self.endmember_scale = endmember_scale
         self.random_state = random_state
 
-    @property
-    def _constraint(self) -> str:
-        is_free = self.brightness_varies_ or self.endmember_scale == "peak"
-        return "scaled" if is_free else "full"
-
-    def _find_endmembers(self, sample: Sample, rng: np.random.RandomState) -> Array:
+    def find_endmembers(self, rows: Rows) -> Array:
+        """Count the materials if need be, and find them."""
+        rng = check_random_state(self.random_state)
+        sample = Sample.draw(rows, rng)
         check_option(self.endmember_scale, "endmember_scale", ("natural", "peak"))
         count = None if self.n_endmembers is None else sample.count(self.n_endmembers)
         searched = Searched.among(sample.rows, rng)
@@ -111,6 +109,8 @@ class AutoUnmixer(BlindUnmixer):
         order = np.argsort(-row_norms(endmembers), kind="stable")
         self.outliers_ = sample.positions[searched.outliers]
         self.brightness_varies_ = not space.height
+        if self.brightness_varies_ or self.endmember_scale == "peak":
+            self.constraint_ = "scaled"
         self.materials_vary_ = not space.is_exact
         self.purity_threshold_ = threshold
         self.has_pure_pixels_ = beyond is None

@@ -4,15 +4,15 @@ from functools import partial
 
 import numpy as np
 
-from skhsi.base import Rows, map_rows
+from skhsi.base import Rows, Unmixer, map_rows
 from skhsi.unmixing._extractors.searches import newest_axis
-from skhsi.unmixing._extractors.steering import Extractor
+from skhsi.unmixing._extractors.steering import extract
 from skhsi.unmixing._sample import Sample
 from skhsi.utils.arrays import Array, Seed
 from skhsi.utils.projection import project
 
 
-class ATGP(Extractor):
+class ATGP(Unmixer):
     """Automatic target generation: each pick is the least like the earlier ones.
 
     It takes the brightest pixel, then in turn the pixel farthest from the span of
@@ -49,6 +49,10 @@ class ATGP(Extractor):
     ) -> None:
         self.n_endmembers = n_endmembers
         self.random_state = random_state
+
+    def find_endmembers(self, rows: Rows) -> Array:
+        """Pick the endmembers among the rows, or among 1,048,576 of them."""
+        return extract(self, rows)
 
     def _pick(
         self, sample: Sample, searched: Rows, count: int, rng: np.random.RandomState

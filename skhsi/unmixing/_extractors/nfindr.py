@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from skhsi.base import Rows
+from skhsi.base import Rows, Unmixer
 from skhsi.unmixing._extractors.searches import largest_simplex
-from skhsi.unmixing._extractors.steering import Extractor
+from skhsi.unmixing._extractors.steering import extract
 from skhsi.unmixing._sample import Sample
 from skhsi.utils.arrays import Array, Seed
 
 
-class NFINDR(Extractor):
+class NFINDR(Unmixer):
     """N-FINDR: the pixels that span the largest simplex.
 
     On p − 1 principal axes, it swaps one vertex at a time for the pixel that adds
@@ -46,6 +46,10 @@ class NFINDR(Extractor):
     ) -> None:
         self.n_endmembers = n_endmembers
         self.random_state = random_state
+
+    def find_endmembers(self, rows: Rows) -> Array:
+        """Pick the endmembers among the rows, or among 1,048,576 of them."""
+        return extract(self, rows)
 
     def _pick(
         self, sample: Sample, searched: Rows, count: int, rng: np.random.RandomState

@@ -2,15 +2,15 @@
 
 import numpy as np
 
-from skhsi.base import Rows, check_count
+from skhsi.base import Rows, Unmixer, check_count
 from skhsi.unmixing._extractors.searches import largest_simplex
-from skhsi.unmixing._extractors.steering import Extractor
+from skhsi.unmixing._extractors.steering import extract
 from skhsi.unmixing._sample import Sample
 from skhsi.utils.arrays import Array, Seed
 from skhsi.utils.skewers import extremes, skewers
 
 
-class PPI(Extractor):
+class PPI(Unmixer):
     """Pixel purity index: how often a pixel is the extreme along a random direction.
 
     The directions, or skewers, lie in the whitened space of p − 1 principal axes
@@ -56,6 +56,10 @@ class PPI(Extractor):
         self.n_endmembers = n_endmembers
         self.n_skewers = n_skewers
         self.random_state = random_state
+
+    def find_endmembers(self, rows: Rows) -> Array:
+        """Pick the endmembers among the rows, or among 1,048,576 of them."""
+        return extract(self, rows)
 
     def _pick(
         self, sample: Sample, searched: Rows, count: int, rng: np.random.RandomState

@@ -4,9 +4,9 @@ from functools import partial
 
 import numpy as np
 
-from skhsi.base import Rows, check_count, map_rows
+from skhsi.base import Rows, Unmixer, check_count, map_rows
 from skhsi.unmixing._extractors.searches import homogeneous, vca_picks
-from skhsi.unmixing._extractors.steering import Extractor
+from skhsi.unmixing._extractors.steering import extract
 from skhsi.unmixing._sample import Sample
 from skhsi.utils.abundances import AbundanceSolver
 from skhsi.utils.arrays import Array, Seed, row_norms
@@ -16,7 +16,7 @@ from skhsi.utils.sampling import subsample
 N_JUDGES = 1024
 
 
-class VCA(Extractor):
+class VCA(Unmixer):
     """Vertex component analysis: the extremes along random orthogonal directions.
 
     Above an estimated SNR of ``15 + 10 log₁₀ p`` dB the pixels are projected on p
@@ -61,6 +61,10 @@ class VCA(Extractor):
         self.n_endmembers = n_endmembers
         self.n_init = n_init
         self.random_state = random_state
+
+    def find_endmembers(self, rows: Rows) -> Array:
+        """Pick the endmembers among the rows, or among 1,048,576 of them."""
+        return extract(self, rows)
 
     def _pick(
         self, sample: Sample, searched: Rows, count: int, rng: np.random.RandomState

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from skhsi.base import check_count, check_number
-from skhsi.unmixing._factorisers.descent import Factoriser, is_nonnegative
+from skhsi.base import Rows, Unmixer, check_count, check_number
+from skhsi.unmixing._factorisers.descent import factorise, is_nonnegative
 from skhsi.unmixing._factorisers.graph_factorisation import (
     GraphFactorisation,
     NeighbourGraph,
@@ -21,7 +21,7 @@ from skhsi.utils.sampling import subsample
 MAX_NODES = 2**17
 
 
-class GNMF(Factoriser):
+class GNMF(Unmixer):
     """Graph-regularised NMF: similar spectra get similar abundances.
 
     With abundances A on the simplex and endmembers E ≥ 0, it minimises ::
@@ -100,6 +100,10 @@ class GNMF(Factoriser):
         self.tol = tol
         self.random_state = random_state
 
+    def find_endmembers(self, rows: Rows) -> Array:
+        """Descend from the start, on the rows or on a sample of them."""
+        return factorise(self, rows)
+
     def _factorise(
         self, sample: Sample, start: Array, rng: np.random.RandomState
     ) -> tuple[Array, Array]:
@@ -126,7 +130,7 @@ class GNMF(Factoriser):
         ).solve(self.max_iter, self.tol)
         return np.ascontiguousarray(endmembers), history
 
-    def _abundance_function(self) -> Callable[[Array], Array]:
+    def abundance_function(self) -> Callable[[Array], Array]:
         endmembers = self.endmembers_.astype(np.float64)
         solver = NonnegativeSolver(endmembers @ endmembers.T, sum_to_one=True)
 

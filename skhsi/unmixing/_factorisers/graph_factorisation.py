@@ -1,6 +1,7 @@
 """Factorisation with abundances that vary smoothly over a neighbour graph."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -24,6 +25,14 @@ class NeighbourGraph:
         self.tree = KDTree(nodes, leafsize=32, balanced_tree=False)
         self.n_neighbors = min(n_neighbors, len(nodes) - 1)
         self.width = 1.0
+
+    def __getstate__(self) -> dict[str, Any]:
+        # Formats that run no code on loading, such as skops, cannot hold a tree.
+        return {**vars(self), "tree": self.tree.data}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        NeighbourGraph.__init__(self, state["tree"], state["n_neighbors"])
+        self.width = state["width"]
 
     def connect(self) -> csr_array:
         """Set σ to the mean squared edge, and return the symmetric weight matrix."""

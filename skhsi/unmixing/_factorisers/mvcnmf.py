@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from skhsi.unmixing._factorisers.descent import Factoriser, is_nonnegative
+from skhsi.base import Rows, Unmixer
+from skhsi.unmixing._factorisers.descent import factorise, is_nonnegative
 from skhsi.unmixing._factorisers.minimum_volume import minimum_volume_simplex
 from skhsi.unmixing._sample import Sample
 from skhsi.utils.arrays import Array, Seed
@@ -18,7 +19,7 @@ NOISE_SHARES = (1e-5, 0.1)
 MAX_POINTS = 2**17
 
 
-class MVCNMF(Factoriser):
+class MVCNMF(Unmixer):
     """Minimum-volume constrained NMF, which needs no pure pixel.
 
     With abundances a on the simplex and endmembers E ≥ 0, it minimises ::
@@ -84,6 +85,10 @@ class MVCNMF(Factoriser):
         self.max_iter = max_iter
         self.tol = tol
         self.random_state = random_state
+
+    def find_endmembers(self, rows: Rows) -> Array:
+        """Descend from the start, on the rows or on a sample of them."""
+        return factorise(self, rows)
 
     def _factorise(
         self, sample: Sample, start: Array, rng: np.random.RandomState

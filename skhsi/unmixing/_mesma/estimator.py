@@ -1,16 +1,17 @@
 """Multiple endmember spectral mixture analysis."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from skhsi.base import Rows, check_count, check_spectra, map_rows
-from skhsi.library._pairing import Library
-from skhsi.unmixing._known import MAX_REFLECTANCE, SelectingUnmixer, auto_or_number
+from skhsi.base import Rows, Unmixer, check_count, check_spectra, map_rows
+from skhsi.library import SpectralLibrary
+from skhsi.unmixing._known import auto_or_number, on_used_bands, pair, selection_score
 from skhsi.unmixing._mesma.search import ModelSearch
 from skhsi.utils.arrays import Array
 from skhsi.utils.labels import distinct_names
+from skhsi.utils.units import full_reflectance, levels
 
 # The customary limits, for reflectance from 0 to 1.
 DEFAULT_MAX_RMSE = 0.025
@@ -31,7 +32,7 @@ class Models(NamedTuple):
     rmse: Array
 
 
-class MESMA(SelectingUnmixer):
+class MESMA(Unmixer):
     """Unmixing in which each pixel chooses its own spectra from a library.
 
     A model is ``x = Σ fᵢ eᵢ + (1 − Σ fᵢ) shade``, with at most one spectrum from each
@@ -57,7 +58,8 @@ class MESMA(SelectingUnmixer):
         The lowest and highest fractions allowed. None lifts the limit.
     max_rmse : float, "auto" or None, default="auto"
         The largest error allowed, in the data's units. "auto" is 0.025 of full
-        reflectance, which is taken to be 1, 100 or 10,000 by the library's range.
+        reflectance, which is taken to be 1, 100 or 10,000 by the library's median
+        spectrum.
     min_gain : float or "auto", default="auto"
         The fall in RMSE that one more class must bring. "auto" is 0.007 of full
         reflectance. Lower values give more mixed pixels.
@@ -111,9 +113,9 @@ class MESMA(SelectingUnmixer):
         self.max_rmse = max_rmse
         self.min_gain = min_gain
 
-    def fit(self, X: Any, y: Any = None) -> Self:
-        """Check the library against ``X``, and unmix it."""
-        rows, self.spectra_ = self._pair(X, self.endmembers)
+    def find_endmembers(self, rows: Rows) -> Array:
+        """Put the library on the rows' bands, and return its class means and shade."""
+        self.spectra_ = pair(self, rows, self.endmembers)
         self.classes_, codes = np.unique(self._labels(), return_inverse=True)
         self.endmember_names_ = distinct_names([*map(str, self.classes_), "shade"])
         shade = np.zeros(rows.shape[1]) if self.shade is None else self.shade
@@ -123,9 +125,8 @@ class MESMA(SelectingUnmixer):
             )
         shade = np.asarray(shade, float)
         means = [self.spectra_[codes == c].mean(axis=0) for c in range(codes.max() + 1)]
-        self.endmembers_ = np.where(self.used_bands_, [*means, shade], np.nan)
 
-        full = _full_reflectance(self._range[1])
+        full = full_reflectance(np.median(levels(on_used_bands(self, self.spectra_))))
         self.max_rmse_ = np.inf
         if self.max_rmse is not None:
             self.max_rmse_ = auto_or_number(
@@ -135,7 +136,7 @@ class MESMA(SelectingUnmixer):
             self.min_gain, "min_gain", DEFAULT_MIN_GAIN * full
         )
         self._search = ModelSearch(
-            self._used(self.spectra_),
+            on_used_bands(self, self.spectra_),
             codes,
             shade[self.used_bands_],
             check_count(self.max_classes, "max_classes"),
@@ -144,8 +145,10 @@ class MESMA(SelectingUnmixer):
             self.max_rmse_,
             self.min_gain_,
         )
+        return np.where(self.used_bands_, [*means, shade], np.nan)
+
+    def _keep_abundances(self, rows: Rows) -> None:
         self.abundances_, self.models_, self.rmse_ = self._choose(rows)
-        return self
 
     def unmix(self, X: Any) -> Models:
         """Return each pixel's fractions, with the spectra chosen and the error.
@@ -162,33 +165,40 @@ class MESMA(SelectingUnmixer):
             The position in the library of each class's spectrum, or −1 for none.
         rmse : ndarray of shape (n_pixels,)
         """
-        rows = check_spectra(self, X, reset=False)
-        self._check_units(rows, may_be_dark=True)
-        return self._choose(rows)
+        return self._choose(check_spectra(self, X, reset=False))
 
     def _choose(self, rows: Rows) -> Models:
         def search(block: Array) -> Array:
-            return np.column_stack(self._search(self._used(block))).astype(rows.dtype)
+            return np.column_stack(self._search(on_used_bands(self, block))).astype(
+                rows.dtype
+            )
 
         table, n_outputs = map_rows(search, rows, BLOCK), len(self.endmembers_)
         models = table[:, n_outputs:-1].astype(np.intp)
         return Models(table[:, :n_outputs].copy(), models, table[:, -1].copy())
 
-    def _abundance_function(self) -> Callable[[Array], Array]:
-        return lambda block: self._search(self._used(block))[0]
+    def abundance_function(self) -> Callable[[Array], Array]:
+        return lambda block: self._search(on_used_bands(self, block))[0]
 
-    def _misfit_function(self) -> Callable[[Array], tuple[Array, Array]]:
-        return self._misfit
+    def misfit_function(self) -> Callable[[Array], tuple[Array, Array]]:
+        return lambda block: self._search(on_used_bands(self, block))[::2]
+
+    def score(self, X: Any, y: Any = None) -> float:
+        """Return the mean log-likelihood of the spectra, in nats. Higher is better.
+
+        Each spectrum that a pixel uses is paid for, by generalised cross-validation.
+        """
+        return selection_score(self, check_spectra(self, X, reset=False), self._misfit)
 
     def _misfit(self, block: Array) -> tuple[Array, Array]:
-        spectra = self._used(block)
+        spectra = on_used_bands(self, block)
         _, models, rmse = self._search(spectra)
         unexplained = np.square(spectra - self._search.shade).mean(axis=1)
         return np.where(np.isnan(rmse), unexplained, rmse**2), (models >= 0).sum(axis=1)
 
     def _labels(self) -> Array:
         labels, library = self.classes, self.endmembers
-        if labels is None and isinstance(library, Library):
+        if labels is None and isinstance(library, SpectralLibrary):
             labels = library.names if library.classes is None else library.classes
         count = len(self.spectra_)
         if labels is not None and np.shape(labels) != (count,):
@@ -196,11 +206,6 @@ class MESMA(SelectingUnmixer):
                 f"classes has shape {np.shape(labels)}, but there are {count} spectra."
             )
         return np.arange(count) if labels is None else np.asarray(labels)
-
-
-def _full_reflectance(peak: float) -> float:
-    """Return the power of 100 that stands for a reflectance of one."""
-    return 100 ** np.ceil(np.log10(peak / MAX_REFLECTANCE) / 2) if peak > 0 else 1.0
 
 
 def _range(limits: Any, name: str) -> tuple[float, float]:

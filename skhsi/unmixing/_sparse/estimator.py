@@ -1,16 +1,17 @@
 """Sparse unmixing against a large library."""
 
 from collections.abc import Callable
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 
-from skhsi.base import Rows, check_option, map_rows
-from skhsi.unmixing._known import SelectingUnmixer, auto_or_number
+from skhsi.base import Rows, Unmixer, check_option, check_spectra, map_rows
+from skhsi.unmixing._known import auto_or_number, on_used_bands, pair, selection_score
 from skhsi.unmixing._sparse.active_set import solve_sparse
 from skhsi.unmixing._sparse.collaborative import fit_levels
 from skhsi.utils.arrays import Array, row_norms
 from skhsi.utils.projection import project
+from skhsi.utils.sampling import subsample
 from skhsi.utils.threads import serial_blas
 
 DEFAULT_LAM = {"l1": 1e-3, "l21": 2e-2}
@@ -19,7 +20,7 @@ MIN_WEIGHT = 0.3
 MAX_SELECTING_ROWS = 2**15
 
 
-class SparseUnmixer(SelectingUnmixer):
+class SparseUnmixer(Unmixer):
     """Non-negative abundances of a few spectra out of hundreds.
 
     With E the library, ``s²`` its mean squared length and ``α = lam · s²``, the
@@ -82,23 +83,22 @@ class SparseUnmixer(SelectingUnmixer):
         self.lam = lam
         self.penalty = penalty
 
-    def fit(self, X: Any, y: Any = None) -> Self:
-        """Check the library against ``X``, choose spectra if asked, and unmix it."""
+    def find_endmembers(self, rows: Rows) -> Array:
+        """Put the library on the rows' bands, and choose spectra if asked."""
         penalty = check_option(self.penalty, "penalty", DEFAULT_LAM)
         lam = auto_or_number(self.lam, "lam", DEFAULT_LAM[penalty])
-        rows, self.endmembers_ = self._pair(X, self.endmembers)
-        spectra = np.nan_to_num(self.endmembers_)
+        endmembers = pair(self, rows, self.endmembers)
+        spectra = np.nan_to_num(endmembers)
         power = float(np.mean(row_norms(spectra) ** 2)) or 1.0
         self.alpha_ = lam * power
         self._shrinkage = self.alpha_ if penalty == "l1" else 0.0
         self.support_ = np.ones(len(spectra), bool)
         if penalty == "l21" and lam > 0:
             self.support_ = _choose_spectra(rows, spectra, power, lam)
-        self.abundances_ = self._unmix(rows)
-        return self
+        return endmembers
 
-    def _abundance_function(self) -> Callable[[Array], Array]:
-        spectra = np.nan_to_num(self.endmembers_[self.support_])
+    def abundance_function(self) -> Callable[[Array], Array]:
+        spectra = np.nan_to_num(self.endmembers_[self.support_]).astype(float)
         gram = spectra @ spectra.T
 
         def solve(block: Array) -> Array:
@@ -111,21 +111,29 @@ class SparseUnmixer(SelectingUnmixer):
 
         return solve
 
-    def _misfit_function(self) -> Callable[[Array], tuple[Array, Array]]:
-        solve, spectra = self._abundance_function(), self._used(self.endmembers_)
+    def score(self, X: Any, y: Any = None) -> float:
+        """Return the mean log-likelihood of the spectra, in nats. Higher is better.
+
+        Each spectrum that a pixel uses is paid for, by generalised cross-validation.
+        """
+        rows = check_spectra(self, X, reset=False)
+        solve, spectra = (
+            self.abundance_function(),
+            on_used_bands(self, self.endmembers_),
+        )
 
         def misfit(block: Array) -> tuple[Array, Array]:
             abundances = solve(block)
-            errors = np.square(self._used(block) - abundances @ spectra).mean(axis=1)
+            errors = np.square(on_used_bands(self, block) - abundances @ spectra).mean(
+                axis=1
+            )
             return errors, np.count_nonzero(abundances, axis=1)
 
-        return misfit
+        return selection_score(self, rows, misfit)
 
 
 def _choose_spectra(rows: Rows, spectra: Array, power: float, lam: float) -> Array:
-    if len(rows) > MAX_SELECTING_ROWS:
-        chosen = np.random.default_rng(0).choice(len(rows), MAX_SELECTING_ROWS, False)
-        rows = rows[np.sort(chosen)]
+    rows = rows[subsample(len(rows), MAX_SELECTING_ROWS)]
     weights = np.maximum(row_norms(spectra) / np.sqrt(power), MIN_WEIGHT)
     axes = spectra / weights[:, None]
     with serial_blas():

@@ -1,0 +1,1 @@
+"""The commands' arguments. They import nothing heavy, so that --help is instant."""

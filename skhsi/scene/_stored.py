@@ -1,0 +1,223 @@
+"""Values that stay where they are stored, and are decoded as they are needed."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from math import isqrt
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from skhsi.scene._blocks import BLOCK_VALUES
+from skhsi.scene._cache import Token
+from skhsi.scene._sources import Source, preset_states, with_preset
+from skhsi.scene._tiling import Tiling, Window, overlap, window_shape
+from skhsi.utils.arrays import Array
+from skhsi.utils.fill import DECLARED, VALID, Fill, consecutive_runs, is_measured
+from skhsi.utils.threads import run_blocks
+
+TILE_BYTES = 2**25
+
+
+class Storage(ABC):
+    """A picklable ``(rows, cols, bands)`` cube of any numeric type."""
+
+    shape: tuple[int, int, int]
+    dtype: np.dtype[Any]
+    #: The rows and columns that are decoded together, if reading needs decoding.
+    chunk_shape: tuple[int, int] | None = None
+    #: Whether small chunks are best loaded several at a time.
+    joins_chunks = True
+    #: The size of the values that a pickle carries.
+    nbytes = 0
+
+    @abstractmethod
+    def load(self, rows: slice, cols: slice) -> Array:
+        """Return a window, in any memory order."""
+
+    def load_mask(self, rows: slice, cols: slice) -> Array | bool:
+        """Return which pixels of a window the file does not mask in itself."""
+        return True
+
+
+class StoredSource(Source):
+    """Keeps a storage's live bands, masks on their raw values, and scales once.
+
+    A value is ``raw * gain + offset``. ``bands`` gives the stored band behind each of
+    this source's, which are those of ``good`` that hold a measurement.
+    """
+
+    def __init__(
+        self,
+        storage: Storage,
+        dtype: DTypeLike,
+        *,
+        nodata: Iterable[float] = (),
+        mask: Any = None,
+        good: Array | None = None,
+        gains: Array | None = None,
+        offsets: Array | None = None,
+        files: Iterable[Path] = (),
+    ) -> None:
+        super().__init__(storage.shape, dtype)
+        self.storage, self.is_tiled = storage, storage.chunk_shape is not None
+        self.preset = preset_states(mask, self.shape)
+        self.gains = _unless_all(gains, 1, self.dtype)
+        self.offsets = _unless_all(offsets, 0, self.dtype)
+        self._files = tuple(path.absolute() for path in files)
+        self._token = Token()
+        self._tiling = Tiling(self.images, _tile_shape(storage))
+        good = np.ones(self.shape[2], bool) if good is None else good
+        self.fill, alive = Fill.decide(self._all_raw, nodata, good)
+        self.bands = self._live = np.flatnonzero(alive)
+        self.shape = (*self.shape[:2], len(self.bands))
+        self._check_some_pixel(self._files[0] if self._files else "The cube")
+        self._runs = consecutive_runs(self.bands)
+
+    def _check_some_pixel(self, subject: object) -> None:
+        reason = "it is all NaN or no-data."
+        if len(self.bands):
+            if any((self.screen(*w) == VALID).any() for w in self.tiling.windows()):
+                return
+            counts = np.sum(
+                [
+                    is_measured(raw, self.fill.values).sum((0, 1))
+                    for raw in self._all_raw()
+                ],
+                axis=0,
+            )[self.bands]
+            reason = (
+                f"each lacks some band. Band {self.bands[counts.argmin()]} holds only "
+                f"{counts.min()} measurements; leave such bands out with drop_bands=."
+            )
+            if counts.min() == self.shape[0] * self.shape[1]:
+                reason = "they are all 0, which nodata=nan keeps, or a mask hides them."
+        raise ValueError(f"{subject} has no valid pixel: {reason}")
+
+    def select_bands(self, kept: Array) -> "StoredSource":
+        bands = self.bands[kept]
+        return self._changed(len(bands), bands=bands, _runs=consecutive_runs(bands))
+
+    @property
+    def nbytes(self) -> int:
+        return self.storage.nbytes
+
+    @property
+    def files(self) -> tuple[Path, ...]:
+        return self._files
+
+    @property
+    def tiling(self) -> Tiling:
+        return self._tiling
+
+    def prepare(self, index: int) -> None:
+        self._raw_tile(*self.tiling.around(index))
+
+    def read(self, rows: slice, cols: slice) -> Array:
+        values = np.empty((*window_shape((rows, cols)), self.shape[2]), self.dtype)
+        for here, raw in self._raw_pieces(rows, cols):
+            _in_strips(self._decode, raw, values[here])
+        return values
+
+    def screen(self, rows: slice, cols: slice) -> Array:
+        states = np.empty(window_shape((rows, cols)), np.uint8)
+        for here, raw in self._raw_pieces(rows, cols):
+            _in_strips(self._screen, raw, states[here])
+        states = np.where(self.storage.load_mask(rows, cols), states, DECLARED)
+        return with_preset(states, self.preset, (rows, cols))
+
+    def take(self, index: Array) -> Array:
+        if not self.is_tiled:
+            return self._take_from(self.storage.load(*self.whole_window), index)
+        spectra = np.empty((len(index), self.shape[2]), self.dtype)
+        for members in self.group_by_tile(index):
+            rows, cols = self.tiling.around(int(index[members[0]]))
+            raw = self._raw_tile(rows, cols)
+            down, across = np.divmod(index[members], self.shape[1])
+            local = (down - rows.start) * raw.shape[1] + across - cols.start
+            spectra[members] = self._take_from(raw, local)
+        return spectra
+
+    def _all_raw(self) -> Iterator[Array]:
+        return (self._raw_tile(*tile) for tile in self.tiling.windows())
+
+    def _raw_pieces(self, rows: slice, cols: slice) -> Iterator[tuple[Window, Array]]:
+        """Yield a window's raw values, in all the stored bands, with their places."""
+        for tile in self.tiling.windows((rows, cols)):
+            raw = self._raw_tile(*tile)
+            here, there = overlap((rows, cols), [t.start for t in tile], raw.shape)
+            yield here, raw[there]
+
+    def _raw_tile(self, rows: slice, cols: slice) -> Array:
+        load = partial(self.storage.load, rows, cols)
+        if not self.is_tiled:
+            return load()
+        return self._token.remember_file_tile(f"{rows} {cols}", load)
+
+    def _take_from(self, raw: Array, index: Array) -> Array:
+        width = raw.shape[1]
+        first, last = (int(index.min()), int(index.max())) if len(index) else (0, 0)
+        length = last + 1 - first
+        if length > len(index) > 0:
+            down, across = np.divmod(index, width)
+            left, right = int(across.min()), int(across.max()) + 1
+            if right - left < width:  # Within their columns, they may be a run.
+                narrow = down * (right - left) + across - left
+                return self._take_from(raw[:, left:right], narrow)
+        if length > 3 * len(index):
+            spectra = np.empty((len(index), self.shape[2]), self.dtype)
+            self._decode(raw[np.divmod(index, width)], spectra)
+            return spectra
+        # Close pixels are read as one run: part of a row, whole rows, part of a row.
+        run = np.empty((length, self.shape[2]), self.dtype)
+        done = 0
+        while done < length:
+            row, col = divmod(first + done, width)
+            height = max(1, (length - done) // width) if col == 0 else 1
+            piece = raw[row : row + height, col : col + length - done]
+            part = run[done : done + piece.shape[0] * piece.shape[1]]
+            self._decode(piece, part.reshape(*piece.shape[:2], -1))
+            done += len(part)
+        return run if (np.diff(index) == 1).all() else run.take(index - first, axis=0)
+
+    def _decode(self, raw: Array, out: Array) -> None:
+        with np.errstate(over="ignore", invalid="ignore"):  # Fill values may overflow.
+            start = 0
+            for run in self._runs:
+                part = raw[..., run]
+                if raw.strides[-1] != raw.itemsize:
+                    # Transposing is faster from a compact copy than across the file.
+                    part = part.astype(self.dtype, order="K")
+                out[..., start : start + part.shape[-1]] = part
+                start += part.shape[-1]
+            for apply, values in ((np.multiply, self.gains), (np.add, self.offsets)):
+                if values is not None:
+                    apply(out, values[self.bands] if values.ndim else values, out=out)
+
+    def _screen(self, raw: Array, out: Array) -> None:
+        out[...] = self.fill.screen(raw, self.bands, self._live)
+
+
+def _tile_shape(storage: Storage) -> tuple[int, int]:
+    _, n_cols, n_bands = storage.shape
+    height, width = storage.chunk_shape or (1, n_cols)
+    chunk_bytes = height * width * n_bands * storage.dtype.itemsize
+    n_chunks = max(1, storage.joins_chunks * TILE_BYTES // chunk_bytes)
+    n_across = min(isqrt(n_chunks), -(-n_cols // width))
+    return n_chunks // n_across * height, n_across * width
+
+
+def _in_strips(
+    function: Callable[[Array, Array], None], raw: Array, out: Array
+) -> None:
+    height = max(1, 4 * BLOCK_VALUES // raw[0].size)
+    run_blocks(lambda rows: function(raw[rows], out[rows]), len(raw), height)
+
+
+def _unless_all(values: Array | None, neutral: float, dtype: DTypeLike) -> Array | None:
+    if values is None or (values == neutral).all():
+        return None
+    is_uniform = (values == values[0]).all()
+    return np.array(values[0] if is_uniform else values, dtype)

@@ -1,0 +1,31 @@
+"""A few spectra that stand for a whole scene, at little cost even for a file."""
+
+import numpy as np
+
+from skhsi.scene._blocks import gather
+from skhsi.scene._sources import Source
+from skhsi.scene._tiling import flat_indices
+from skhsi.utils.arrays import Array
+from skhsi.utils.sampling import subsample
+
+N_SPECTRA = 128
+N_TILES = 4
+
+
+def typical_spectra(source: Source) -> Array:
+    """Return valid spectra from all over, or from a row in each of a few tiles."""
+    found = [np.empty(0, np.intp)]
+    if source.is_tiled or not source.nbytes:
+        starts = source.tiling.starts()
+        n_tiles = 1 if source.filter_tiling else N_TILES
+        for start in starts[subsample(len(starts), n_tiles)].tolist():
+            rows, cols = source.tiling.around(start)
+            for row in rows.start + subsample(rows.stop - rows.start, N_TILES):
+                window = slice(row, row + 1), cols
+                found.append(
+                    flat_indices(window, source.valid(*window), source.shape[1])
+                )
+    index = np.concatenate(found)
+    if len(index) < N_SPECTRA:
+        index = np.flatnonzero(source.mask)
+    return np.array(gather(source, index[subsample(len(index), N_SPECTRA)]))

@@ -1,0 +1,105 @@
+"""A fitted model refuses bands and units that are not those it learned."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer, Normalizer, StandardScaler
+
+from skhsi import Scene
+from skhsi.base import UnitsError
+from skhsi.classification import BTC, AutoClassifier, SPCADTRFClassifier
+from skhsi.datasets import make_field_scene, make_mixed_scene
+from skhsi.library import SpectralLibrary
+from skhsi.preprocessing import DTRF, SceneTransformer
+from skhsi.unmixing import MESMA, VCA, LinearUnmixer
+
+FIELDS = make_field_scene(shape=(30, 30), n_bands=20, random_state=0)
+CUBE = FIELDS.scene.cube
+MIXED = make_mixed_scene(3, shape=(20, 20), n_bands=30, random_state=0)
+LIBRARY = SpectralLibrary(MIXED.endmembers, wavelengths=MIXED.scene.wavelengths)
+
+
+def fitted(model, cube=CUBE, **options):
+    X, y = Scene(cube, **options).labelled(FIELDS.labels)
+    return model.fit(X[::7], y[::7])
+
+
+def test_another_dead_band_is_refused_without_wavelengths():
+    first, second = (np.where(np.arange(20) == b, np.nan, CUBE) for b in (5, 17))
+    model = fitted(AutoClassifier(), first)
+    assert len(model.predict(Scene(first[:9]).pixels())) == 270
+    with pytest.raises(ValueError, match="was band 6 of the cube, and is band 5"):
+        model.predict(Scene(second).pixels())
+
+
+@pytest.mark.parametrize("factor", [1e-4, 1e-2, 1e2, 1e4])
+@pytest.mark.parametrize(
+    "model",
+    [
+        AutoClassifier(),
+        SPCADTRFClassifier(),
+        make_pipeline(SceneTransformer(StandardScaler()), BTC()),
+        make_pipeline(SceneTransformer(FunctionTransformer(np.abs)), DTRF(), BTC()),
+    ],
+)
+def test_other_units_are_refused_with_the_factor(model, factor):
+    with pytest.raises(UnitsError, match=f"by {1 / factor:g}, or") as caught:
+        fitted(model).predict(Scene(CUBE * factor).pixels()[:1])
+    assert caught.value.factor == pytest.approx(factor)
+
+
+@pytest.mark.parametrize(
+    "model", [BTC(), make_pipeline(SceneTransformer(Normalizer()), AutoClassifier())]
+)
+def test_a_model_that_ignores_units_takes_any(model):
+    expected = fitted(model).predict(Scene(CUBE).pixels())
+    assert_array_equal(model.predict(Scene(CUBE * 1e4).pixels()), expected)
+
+
+def test_units_are_judged_on_the_scene_and_not_on_the_batch():
+    cube = MIXED.scene.cube.copy()
+    cube[:3] *= 1e-4
+    model = VCA(3, random_state=0).fit(MIXED.scene.pixels())
+    assert np.isfinite(model.transform(Scene(cube).pixels()[:60])).all()
+    assert np.isfinite(model.transform(Scene(cube / 10).pixels())).all()
+
+
+@pytest.mark.parametrize("cls", [LinearUnmixer, MESMA])
+@pytest.mark.parametrize("light", [0.3, 1, 2])
+def test_a_percent_library_on_an_image_of_ten_thousandths(cls, light):
+    scene = Scene(light * 1e4 * MIXED.scene.cube, wavelengths=LIBRARY.wavelengths)
+    with pytest.raises(UnitsError, match=r"library\.scaled\(100\)"):
+        cls(LIBRARY.scaled(100)).fit(scene.pixels())
+
+
+def test_one_wild_value_does_not_move_mesmas_limits():
+    spectra = MIXED.endmembers.copy()
+    spectra[1, 4] = 2.5
+    mesma = MESMA(spectra).fit(MIXED.scene.pixels())
+    assert (mesma.max_rmse_, mesma.min_gain_) == (0.025, 0.007)
+
+
+def test_bands_that_a_product_blanked_do_not_count():
+    cube = np.where(np.arange(30) // 4 == 3, 0, MIXED.scene.cube)
+    scene = Scene(cube, wavelengths=LIBRARY.wavelengths)
+    with pytest.warns(UserWarning, match="4 bands are 0"):
+        found = LinearUnmixer(LIBRARY).fit_transform(scene.pixels())
+    without = scene.drop_bands(slice(12, 16)).pixels()
+    assert_allclose(found, LinearUnmixer(LIBRARY).fit_transform(without), atol=1e-9)
+
+
+def test_micrometres_are_converted():
+    microns = np.linspace(0.4, 2.3, 20)
+    scene = Scene(CUBE, wavelengths=microns, fwhm=np.full(20, 0.01))
+    assert_allclose([scene.wavelengths, scene.fwhm], [microns * 1000, [10] * 20])
+    for limits in (1300, 1500), (1.3, 1.5):
+        assert scene.drop_bands(between=limits).shape[2] == 17
+    assert scene.select_bands(wavelengths=[0.6]).band_indices.tolist() == [2]
+    assert_allclose(
+        SpectralLibrary(CUBE[0], wavelengths=microns).wavelengths, microns * 1000
+    )
+    with pytest.raises(ValueError, match="other wavelengths"):
+        fitted(BTC(), wavelengths=microns).predict(
+            Scene(CUBE, wavelengths=microns + 0.09).pixels()
+        )
