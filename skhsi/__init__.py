@@ -19,6 +19,7 @@ _PACKAGES = (
     "model_selection",
     "plot",
     "preprocessing",
+    "testing",
     "unmixing",
 )
 

@@ -16,6 +16,19 @@ ESTIMATORS = [
 ]
 
 
+def with_neighbour(image, mask):
+    return image + np.pad(image, [(1, 0), (0, 0), (0, 0)])[:-1]
+
+
+SETTINGS = {
+    "SceneTransformer": {"estimator": PCA(1)},
+    "ImageFilter": {"func": with_neighbour, "reach": 1},
+    "SceneUnion": {
+        "transformer_list": [("a", preprocessing.SPCA(2)), ("b", preprocessing.SPCA(3))]
+    },
+}
+
+
 def parameters(cls):
     return inspect.signature(cls).parameters
 
@@ -25,7 +38,7 @@ def build(cls, endmembers=None, **settings):
     settings = {
         "endmembers": endmembers,
         "random_state": 0,
-        **({"estimator": PCA(1)} if cls.__name__ == "SceneTransformer" else {}),
+        **SETTINGS.get(cls.__name__, {}),
         **settings,
     }
     return cls(**{k: v for k, v in settings.items() if k in parameters(cls)})

@@ -20,7 +20,7 @@ LAYERS = [
     ["metrics", "model_selection"],
     ["io"],
     ["datasets", "plot"],
-    ["cli"],
+    ["testing", "cli"],
 ]
 LEVELS = {name: level for level, names in enumerate(LAYERS) for name in names}
 ROOT = Path(skhsi.__file__).parent

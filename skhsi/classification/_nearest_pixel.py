@@ -52,7 +52,7 @@ class NearestPixelClassifier(ClassifierMixin, BaseEstimator):
         self.classes_, codes = check_labels(self, pixels, y)
         # Ties are common on a grid, and must not depend on the order of the rows.
         order = np.lexsort((codes, pixels.flat_index))
-        self.coords_, self._codes = pixels.coords[order], codes[order]
+        self.coords_, self._codes = pixels.positions[order], codes[order]
         self._fingerprint = pixels.scene.fingerprint
         return self
 
@@ -64,7 +64,7 @@ class NearestPixelClassifier(ClassifierMixin, BaseEstimator):
                 "NearestPixelClassifier was fitted on another scene. It knows only "
                 "positions, which mean nothing in this one."
             )
-        tree, coords = KDTree(self.coords_), pixels.coords
+        tree, coords = KDTree(self.coords_), pixels.positions
         nearest = run_blocks(
             lambda rows: tree.query(coords[rows])[1], len(coords), QUERIES_PER_BLOCK
         )

@@ -7,7 +7,7 @@ from sklearn.model_selection import cross_val_predict
 
 from skhsi import Pixels
 from skhsi.classification import AutoClassifier, NearestPixelClassifier
-from skhsi.cli._files import OVERVIEW, open_scene, results
+from skhsi.cli._files import OVERVIEW, open_further, open_scene, results
 from skhsi.io import read_labels
 from skhsi.metrics import accuracy_report
 from skhsi.model_selection import SpatialBlockKFold
@@ -41,20 +41,25 @@ def run(arguments: Namespace) -> None:
         f"Model: AutoClassifier, fitted on {len(y):,} labels in {len(names)} classes",
         "",
     ]
-    maps = "classes", "probabilities"
-    with results(arguments, report, maps, [], [*scene.files, *tiles]) as drafts:
+    scenes = {"": scene, **open_further(arguments, scene)}
+    maps = [prefix + name for prefix in scenes for name in ("classes", "probabilities")]
+    inputs = [*(path for each in scenes.values() for path in each.files), *tiles]
+    with results(arguments, report, maps, [], inputs) as drafts:
         model.fit(X, y)
-        path = drafts.stream("classes", model, scene, class_names=names, colors=colors)
-        if arguments.probabilities:
+        for prefix, each in scenes.items():
             drafts.stream(
-                "probabilities",
-                model,
-                scene,
-                method="predict_proba",
-                band_names=list(names.values()),
+                f"{prefix}classes", model, each, class_names=names, colors=colors
             )
+            if arguments.probabilities:
+                drafts.stream(
+                    f"{prefix}probabilities",
+                    model,
+                    each,
+                    method="predict_proba",
+                    band_names=list(names.values()),
+                )
         report += _accuracy(arguments, model, X, y, names)
-        predicted = read_labels(path)
+        predicted = read_labels(drafts.map_path("classes"))
         figure = classification_overview(
             scene, X.to_image(y), predicted, names, predicted.colors
         )

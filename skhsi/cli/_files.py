@@ -7,6 +7,8 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from skhsi import Scene
 from skhsi.cli._options.shared import MAP_SUFFIXES
 from skhsi.io import (
@@ -37,6 +39,30 @@ def open_scene(arguments: Namespace) -> Scene:
         for path in arguments.files
     ]
     return scenes[0] if len(scenes) == 1 else Scene.mosaic(scenes)
+
+
+def open_further(arguments: Namespace, first: Scene) -> dict[str, Scene]:
+    """Open ``--apply-to``'s images on the first's bands, by their maps' prefix."""
+    scenes: dict[str, Scene] = {}
+    for path in arguments.apply_to:
+        prefix = f"{path.stem}_"
+        if prefix.casefold() in map(str.casefold, scenes):
+            prefix = f"{path.stem}_{len(scenes) + 1}_"
+        scene = open_scene(Namespace(**{**vars(arguments), "files": [path]}))
+        if scene.wavelengths is not None and first.wavelengths is not None:
+            near = np.abs(scene.wavelengths[:, None] - first.wavelengths) <= 0.1
+        else:
+            near = scene.band_indices[:, None] == first.band_indices
+            near &= scene.bands.n_original == first.bands.n_original
+        if len(lacking := first.band_indices[~near.any(axis=0)]):
+            raise ValueError(
+                f"{path} lacks {len(lacking)} of the first image's bands, from "
+                f"band {lacking[0]}. If they are dead there, leave them out with "
+                "--drop-bands; an image of another sensor must be resampled first."
+            )
+        is_same = near.shape[0] == near.shape[1] and near.diagonal().all()
+        scenes[prefix] = scene if is_same else scene.select_bands(near.argmax(axis=0))
+    return scenes
 
 
 def open_library(path: Path, arguments: Namespace) -> SpectralLibrary:

@@ -9,7 +9,7 @@ import numpy as np
 
 from skhsi import Pixels
 from skhsi.base import UnitsError, Unmixer
-from skhsi.cli._files import OVERVIEW, open_library, open_scene, results
+from skhsi.cli._files import OVERVIEW, open_further, open_library, open_scene, results
 from skhsi.cli._recording import RecordingUnmixer
 from skhsi.io import write_library, write_map
 from skhsi.library import Matches, SpectralLibrary
@@ -39,9 +39,11 @@ def run(arguments: Namespace) -> None:
     library = source and open_library(source, arguments)
     if arguments.select:
         library = library.select(*arguments.select)
-    inputs = [*scene.files, *([source] if source else [])]
+    scenes = {**open_further(arguments, scene), "": scene}
+    inputs = [path for each in scenes.values() for path in each.files]
+    inputs += [source] if source else []
     report = [f"Scene: {scene!r}"]
-    maps = "abundances", "residual"
+    maps = [prefix + name for prefix in scenes for name in ("abundances", "residual")]
     with results(arguments, report, maps, [ENDMEMBERS], inputs) as drafts:
         sample = scene.pixels()
         if arguments.endmembers:  # Only the mean abundances come from the fit.
@@ -59,10 +61,11 @@ def run(arguments: Namespace) -> None:
         write_library(drafts.folder / ENDMEMBERS, endmembers)
         shares = model.abundances_.mean(axis=0, dtype=float)
         shown = np.sort(np.argsort(-shares)[:MOST_PANELS])
-        recorder = RecordingUnmixer(model, scene, shown)
-        drafts.stream("abundances", recorder, scene, band_names=names)
-        residual = recorder.residual
-        write_map(drafts.map_path("residual"), residual, scene, band_names=["RMSE"])
+        for prefix, each in scenes.items():  # The first image is last, for the summary.
+            recorder = RecordingUnmixer(model, each, shown)
+            drafts.stream(f"{prefix}abundances", recorder, each, band_names=names)
+            residual, path = recorder.residual, drafts.map_path(f"{prefix}residual")
+            write_map(path, residual, each, band_names=["RMSE"])
         figure = unmixing_overview(scene, endmembers[shown], recorder.preview, residual)
         figure.savefig(drafts.folder / OVERVIEW)
         report += [

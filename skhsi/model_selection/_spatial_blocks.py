@@ -93,7 +93,7 @@ class SpatialBlockKFold(BaseCrossValidator):
             folds' sizes are balanced.
         groups : ignored
         """
-        coords = require_pixels(self, X).coords
+        coords = require_pixels(self, X).positions
         buffer = check_count(self.buffer, "buffer", 0)
         classes, codes = check_labels(self, X, y if _is_labels(y) else [0] * len(X))
         folds = _balanced_folds(

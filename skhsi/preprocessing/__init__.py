@@ -2,10 +2,12 @@
 
 from skhsi.preprocessing._continuum import ContinuumRemoval
 from skhsi.preprocessing._dtrf import DEFAULT_SCALES, DTRF
+from skhsi.preprocessing._image_filter import ImageFilter
 from skhsi.preprocessing._mnf import MNF
 from skhsi.preprocessing._nmf_rmse import NMFRMSE
 from skhsi.preprocessing._pca_fusion import PCAFusion
 from skhsi.preprocessing._scene_transformer import SceneTransformer
+from skhsi.preprocessing._scene_union import SceneUnion
 from skhsi.preprocessing._spca import SPCA
 from skhsi.preprocessing._spp import SPP
 from skhsi.preprocessing._sspp import SSPP
@@ -19,6 +21,8 @@ __all__ = [
     "SPP",
     "SSPP",
     "ContinuumRemoval",
+    "ImageFilter",
     "PCAFusion",
     "SceneTransformer",
+    "SceneUnion",
 ]

@@ -117,6 +117,13 @@ class Memo(NamedTuple):
         return _fetch(_results, MAX_BYTES, key, compute, version)
 
 
+def joined(memos: list[Memo]) -> Memo:
+    """Return the place of a result that is made from those of several others."""
+    # It goes with the shortest-lived of them, which is the newest.
+    newest = max(memos, key=lambda memo: memo.token.serial)
+    return newest.derive([memo.name for memo in memos])
+
+
 def cached_bytes() -> int:
     """Return the size of all that the cache holds."""
     return _total_size(_results) + _total_size(_file_tiles)

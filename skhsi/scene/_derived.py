@@ -62,6 +62,13 @@ class DerivedSource(Source):
     def screen(self, rows: slice, cols: slice) -> Array:
         return self.valid(rows, cols)
 
+    @property
+    def tiling(self) -> Tiling:
+        return self.filter_tiling or self.parent.tiling
+
+    def group_by_tile(self, index: Array) -> list[Array]:
+        return self.parent.group_by_tile(index)
+
     def select_bands(self, kept: Array) -> Source:
         pick = partial(np.take, indices=kept, axis=1)
         return PixelwiseSource(self, self.memo, pick, len(kept))
@@ -81,13 +88,6 @@ class DerivedSource(Source):
 
 class PixelwiseSource(DerivedSource):
     """Applies ``function(spectra)`` to just the pixels that are asked for."""
-
-    @property
-    def tiling(self) -> Tiling:
-        return self.parent.tiling
-
-    def group_by_tile(self, index: Array) -> list[Array]:
-        return self.parent.group_by_tile(index)
 
     def take(self, index: Array) -> Array:
         if not len(index):
@@ -132,6 +132,9 @@ class FilteredSource(DerivedSource):
     def prepare(self, index: int) -> None:
         self._tile(index)
 
+    def group_by_tile(self, index: Array) -> list[Array]:
+        return self._tiles.group(index)
+
     def read(self, rows: slice, cols: slice) -> Array:
         first = rows.start * self.shape[1] + cols.start
         down, across = self._tiles.around(first)
@@ -169,3 +172,32 @@ class FilteredSource(DerivedSource):
         mask = np.ascontiguousarray(self.valid(*padded))
         image = self._call(self.parent.read(*padded), mask)
         return np.ascontiguousarray(image[inside(window, padded)])
+
+
+class JoinedSource(DerivedSource):
+    """The bands of several sources that derive from one, in order."""
+
+    def __init__(self, parts: list[Source], memos: list[_cache.Memo]) -> None:
+        # It goes by the largest tiles of any part, in which the others nest.
+        lead = max(
+            parts, key=lambda p: p.filter_tiling.sizes.max() if p.filter_tiling else 0
+        )
+        n_bands, dtypes = sum(part.shape[2] for part in parts), [p.dtype for p in parts]
+        self._parts = tuple(parts)
+        super().__init__(
+            lead, lead.memo, np.concatenate, n_bands, np.result_type(*dtypes)
+        )
+        self.parents, self.memo = self._parts, _cache.joined(memos)
+
+    def _memo_under(self, memo: _cache.Memo) -> _cache.Memo:
+        return _cache.joined([part.memo for part in self._parts])
+
+    @property
+    def nbytes(self) -> int:
+        return self.parent.nbytes
+
+    def take(self, index: Array) -> Array:
+        return np.hstack([part.take(index) for part in self._parts])
+
+    def read(self, rows: slice, cols: slice) -> Array:
+        return np.dstack([part.read(rows, cols) for part in self._parts])

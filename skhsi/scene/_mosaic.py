@@ -1,5 +1,6 @@
 """Several sources side by side as one."""
 
+import warnings
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -8,6 +9,7 @@ from skhsi.scene._georeference import Georeference, describe_grid
 from skhsi.scene._sources import Source, check_size
 from skhsi.scene._tiling import Window, overlap, window_shape
 from skhsi.utils.arrays import Array, split_by
+from skhsi.utils.units import BATCH_RATIO, UnitsError, brightness
 
 
 class MosaicSource(Source):
@@ -82,6 +84,37 @@ class MosaicSource(Source):
             down, across = np.divmod(index[members], self.shape[1])
             if number >= 0:
                 yield source, members, (down - top) * source.shape[1] + across - left
+
+
+class StackSource(MosaicSource):
+    """Unrelated images, one below another, with a masked row between each two."""
+
+    def __init__(self, parts: Sequence[Source], starts: Array | None = None) -> None:
+        tops = np.cumsum([0, *(part.shape[0] + 1 for part in parts[:-1])])
+        super().__init__(parts, np.column_stack([tops, np.zeros_like(tops)]))
+        pairs = zip(parts, tops, strict=True)
+        self.images = np.vstack(
+            [part.images + np.array([top, 0, 0]) for part, top in pairs]
+        )
+        self.is_tiled = True
+
+
+def check_comparable(counts: list[int], n_shared: int, samples: list[Array]) -> None:
+    """Warn of images that lose bands to a data set, and refuse those in other units."""
+    if max(counts) > n_shared:
+        warnings.warn(
+            f"Only {n_shared} of up to {max(counts)} bands are alive in every image. "
+            "The others are left out.",
+            stacklevel=4,
+        )
+    levels = np.array([brightness(sample) or np.nan for sample in samples])
+    # A white panel and a black sample may differ a hundredfold in one unit.
+    if np.fmax.reduce(levels) > BATCH_RATIO * np.fmin.reduce(levels):
+        high, low = np.nanargmax(levels), np.nanargmin(levels)
+        raise UnitsError(
+            f"Image {high} reaches about {levels[high]:.3g}, but image {low} about "
+            f"{levels[low]:.3g}. Their units evidently differ: rescale one of them."
+        )
 
 
 def place_on_one_grid(

@@ -1,10 +1,20 @@
 """From a caller's cube to a source."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import ArrayLike
 
-from skhsi.scene._sources import ArraySource, Source, preset_states, private_copy
-from skhsi.utils.arrays import Array
+from skhsi.scene._lazy import LazyStorage, is_lazy
+from skhsi.scene._sources import (
+    ArraySource,
+    Source,
+    check_size,
+    preset_states,
+    private_copy,
+)
+from skhsi.scene._stored import StoredSource
+from skhsi.utils.arrays import Array, float_type
 from skhsi.utils.fill import Fill
 
 
@@ -13,6 +23,14 @@ def open_cube(
 ) -> tuple[Source, Array]:
     """Return a source of a cube's live bands, and which of its bands those are."""
     declared = () if nodata is None else (nodata,)
+    if is_lazy(cube):
+        _check_kind(cube)
+        storage = LazyStorage(cube)
+        check_size(storage.shape, "The cube")
+        source = StoredSource(
+            storage, float_type(storage.dtype), nodata=declared, mask=mask
+        )
+        return source, np.isin(np.arange(storage.shape[2]), source.bands)
     values = _checked_cube(cube)
     fill, alive = Fill.decide(
         lambda: [values], declared, np.ones(values.shape[2], bool)
@@ -25,12 +43,16 @@ def open_cube(
 
 def _checked_cube(cube: ArrayLike) -> Array:
     values = np.asanyarray(cube)
+    _check_kind(values)
+    if np.ma.is_masked(values):
+        return np.where(np.ma.getmaskarray(values), np.nan, np.asarray(values))
+    return np.asarray(values)
+
+
+def _check_kind(values: Any) -> None:
     if values.ndim != 3 or values.size == 0:
         raise ValueError(
             f"A cube has shape (rows, cols, bands), none of them 0; got {values.shape}."
         )
     if values.dtype.kind not in "biuf":
         raise ValueError(f"A cube holds real numbers; got type {values.dtype}.")
-    if np.ma.is_masked(values):
-        return np.where(np.ma.getmaskarray(values), np.nan, np.asarray(values))
-    return np.asarray(values)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -15,6 +15,9 @@ from skhsi.utils.sampling import subsample
 
 if TYPE_CHECKING:
     from skhsi import Scene
+
+# Far more rows than a flight line has.
+IMAGE_SPACING = 2**24
 
 
 class Pixels(NDArrayOperatorsMixin):
@@ -47,7 +50,7 @@ class Pixels(NDArrayOperatorsMixin):
 
     @property
     def scene(self) -> Scene:
-        """The image that the rows come from."""
+        """The image that the rows come from, or all their images one below another."""
         return self._scene
 
     @property
@@ -57,8 +60,74 @@ class Pixels(NDArrayOperatorsMixin):
 
     @property
     def coords(self) -> Array:
-        """``(n_pixels, 2)``: each row's image row and column."""
-        return np.column_stack(np.divmod(self._index, self._scene.shape[1]))
+        """``(n_pixels, 2)``: each row's row and column in its own image."""
+        rows, cols = np.divmod(self._index, self._scene.shape[1])
+        images = self._scene.source.images
+        if len(images) > 1:
+            rows -= images[self.image_index, 0]
+        return np.column_stack([rows, cols])
+
+    @property
+    def image_index(self) -> Array:
+        """Each row's image, from 0, as ``GroupKFold`` takes them. See `concatenate`."""
+        return self._scene.source.tiling.image_of(self._index // self._scene.shape[1])
+
+    @property
+    def positions(self) -> Array:
+        """``coords`` on one plane, on which different images lie far apart."""
+        coords = self.coords
+        if len(self._scene.source.images) > 1:
+            coords[:, 0] += self.image_index * IMAGE_SPACING
+        return coords
+
+    @staticmethod
+    def concatenate(parts: Iterable[Pixels]) -> Pixels:
+        """Join the rows of several images, such as flight lines, dates or samples.
+
+        The images may be of any sizes, need no georeferencing, and stay on disk if
+        they are there. No filter or window crosses from one to another, and
+        label-free steps learn from them all. A band that one has lost is dropped from
+        all, with a warning; other bands, or other units, are refused.
+
+        Parameters
+        ----------
+        parts : iterable of Pixels
+            Their images are numbered in ``image_index`` as they first appear.
+
+        Examples
+        --------
+        >>> import numpy as np
+        >>> from skhsi import Scene
+        >>> scenes = [Scene(np.ones((1, 2, 4))), Scene(np.ones((3, 1, 4)))]
+        >>> X = Pixels.concatenate([scene.pixels() for scene in scenes])
+        >>> X.image_index.tolist(), X.coords[:, 0].tolist()
+        ([0, 0, 1, 1, 1], [0, 0, 0, 1, 2])
+        """
+        parts = list(parts)
+        if not parts or not all(isinstance(part, Pixels) for part in parts):
+            raise TypeError(
+                "concatenate takes a list of Pixels, such as scene.pixels()."
+            )
+        if len({(type(part._guide)) for part in parts}) > 1:
+            raise ValueError(
+                "Either all of the Pixels have one kind of guidance, or none."
+            )
+        numbers: dict[int, int] = {}
+        owners = [numbers.setdefault(id(part.scene), len(numbers)) for part in parts]
+        firsts = [parts[owners.index(number)] for number in numbers.values()]
+        stack = type(parts[0].scene).stack
+        scene, tops = stack([part.scene for part in firsts])
+        index = []
+        for part, owner in zip(parts, owners, strict=True):
+            rows, cols = np.divmod(part._index, part.scene.shape[1])
+            index.append((rows + tops[owner]) * scene.shape[1] + cols)
+        guide: Any = parts[0]._guide
+        guides: list[Any] = [part._guide for part in parts]
+        if isinstance(guide, np.ndarray):
+            guide = np.concatenate(guides)
+        elif guide is not None:
+            guide = stack([guides[owners.index(n)] for n in numbers.values()])[0]
+        return Pixels(scene, np.concatenate(index), guide)
 
     @property
     def guidance(self) -> Array | None:
@@ -110,9 +179,17 @@ class Pixels(NDArrayOperatorsMixin):
             dtype = np.dtype(float)
         elif dtype.kind != "O":
             dtype = np.promote_types(dtype, np.min_scalar_type(fill))
-        n_rows, n_cols, _ = self._scene.shape
+        index, (n_rows, n_cols, _) = self._index, self._scene.shape
+        if len(images := self._scene.source.images) > 1:
+            if len(numbers := np.unique(self.image_index)) != 1:
+                raise ValueError(
+                    f"These rows come from {len(numbers)} images. Choose one's, as in "
+                    "X[one].to_image(values[one]) with one = X.image_index == 0."
+                )
+            _, n_rows, n_cols = images[numbers[0]]
+            index = self.coords @ [n_cols, 1]
         image = np.full((n_rows * n_cols, *values.shape[1:]), fill, dtype)
-        image[self._index] = values
+        image[index] = values
         return image.reshape(n_rows, n_cols, *values.shape[1:])
 
     def sample(self, n_pixels: int, random_state: Seed = 0) -> Pixels:

@@ -12,13 +12,20 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from skhsi.scene._bands import Bands, shared_bands
 from skhsi.scene._cache import Memo
+from skhsi.scene._calibration import calibrated
 from skhsi.scene._crop import CropSource, checked_window, window_around
-from skhsi.scene._derived import FilteredSource, PixelwiseSource
+from skhsi.scene._derived import FilteredSource, JoinedSource, PixelwiseSource
 from skhsi.scene._georeference import Georeference
 from skhsi.scene._identity import content_name
-from skhsi.scene._mosaic import MosaicSource, place_on_one_grid
+from skhsi.scene._mosaic import (
+    MosaicSource,
+    StackSource,
+    check_comparable,
+    place_on_one_grid,
+)
 from skhsi.scene._opening import open_cube
 from skhsi.scene._pixels import Pixels
+from skhsi.scene._resampling import mix_bands, resampling_matrix
 from skhsi.scene._sources import ArraySource, Source, preset_states
 from skhsi.scene._typical import typical_spectra
 from skhsi.scene._xarray import scene_arguments, to_data_array
@@ -40,7 +47,9 @@ class Scene:
     Parameters
     ----------
     cube : array-like of shape (rows, cols, bands)
-        The values. A writable array is copied. Integers are read as float64.
+        The values. A writable array is copied. Integers are read as float64. A Dask
+        array, or a ``DataArray`` that is not in memory, stays lazy: only a first chunk
+        is computed now, unless it has a dead band.
     mask : array-like of shape (rows, cols), optional
         True where a pixel is valid.
     wavelengths, fwhm : array-like of shape (bands,), optional
@@ -123,12 +132,40 @@ class Scene:
         return cls.from_source(source, tiles[0].bands, place)
 
     @classmethod
+    def stack(cls, scenes: list[Scene]) -> tuple[Scene, Array]:
+        """Return unrelated images as one scene, and the first row of each.
+
+        :meta private:
+        """
+        if len(scenes) == 1:
+            return scenes[0], np.zeros(1, int)
+        shared = _with_shared_bands(scenes)
+        check_comparable(
+            [s.shape[2] for s in scenes],
+            shared[0].shape[2],
+            [s.typical_spectra for s in shared],
+        )
+        source = StackSource([scene.source for scene in shared])
+        return cls.from_source(source, shared[0].bands), source.starts[:, 0]
+
+    @classmethod
+    def join_bands(cls, scenes: list[Scene]) -> Scene:
+        """Return the features of several scenes that derive from one, side by side.
+
+        :meta private:
+        """
+        source = JoinedSource([s.source for s in scenes], [s.memo for s in scenes])
+        joined = scenes[0]._derive(source, Bands.checked(source.shape[2]))
+        joined.has_checked_units = any(scene.has_checked_units for scene in scenes)
+        return joined
+
+    @classmethod
     def from_xarray(cls, array: Any, band_dim: str | None = None) -> Scene:
-        """Load a 3-D ``DataArray``, such as :meth:`to_xarray` or rioxarray gives.
+        """Open a 3-D ``DataArray``, such as :meth:`to_xarray` or rioxarray gives.
 
         ``band_dim`` is needed unless that dimension is called ``band(s)`` or
         ``wavelength(s)``. The attributes ``_FillValue``, ``scale_factor`` and
-        ``add_offset`` are applied.
+        ``add_offset`` are applied. Values that are not in memory stay so.
         """
         return cls(**scene_arguments(array, band_dim))
 
@@ -322,6 +359,65 @@ class Scene:
         """Return a scene without some bands, named as for :meth:`select_bands`."""
         dropped = self._bands.find(indices, wavelengths, between)
         return self.select_bands(np.delete(np.arange(self.shape[2]), dropped))
+
+    def resample(self, bands: Any, fwhm: ArrayLike | None = None) -> Scene:
+        """Return the scene as another sensor would see it, lazily.
+
+        The method is that of :meth:`skhsi.library.SpectralLibrary.resample`. A band
+        within a quarter of a band's spacing of the scene's range takes the nearest
+        one's value. Bands further out are left out, with a warning.
+
+        Parameters
+        ----------
+        bands : Scene, Pixels, SpectralLibrary or array-like of shape (n_bands,)
+            What has the new bands, or their centres in nm.
+        fwhm : float or array-like of shape (n_bands,), optional
+            Their widths in nm. By default those that ``bands`` knows.
+
+        Examples
+        --------
+        >>> import numpy as np
+        >>> ramp = Scene([[np.arange(11.0)]], wavelengths=range(400, 510, 10))
+        >>> ramp.resample([425, 470], fwhm=10).cube.round(3).tolist()
+        [[[2.5, 7.0]]]
+        """
+        holder = getattr(bands, "scene", bands)
+        if isinstance(holder, Scene) and (fwhm is None or holder.wavelengths is None):
+            target = holder.bands
+        else:
+            centres = np.atleast_1d(getattr(holder, "wavelengths", holder))
+            widths = getattr(holder, "fwhm", None) if fwhm is None else fwhm
+            widths = np.full(len(centres), widths) if np.isscalar(widths) else widths
+            target = Bands.checked(len(centres), centres, widths)
+        weights, target = resampling_matrix(self._bands, target)
+        mixed = self.map_pixels(partial(mix_bands, weights=weights), weights.shape[1])
+        # Through a crop, so that it counts as measured rather than as features.
+        source = CropSource(mixed.source, self._source.whole_window)
+        return Scene.from_source(source, target, self._georeference)
+
+    def calibrate(self, white: Any, dark: Any = None) -> Scene:
+        """Return ``(raw − dark) / (white − dark)``, by column and band, lazily.
+
+        This turns a line-scan camera's counts into reflectance relative to the white
+        panel. Where white is not above dark, a band is dropped if that would cost over
+        a tenth of the columns, and otherwise the column is masked, with a warning.
+
+        Parameters
+        ----------
+        white, dark : Scene or array-like
+            Scans of shape ``(lines, cols, bands)``, which are averaged over their
+            lines; or means of shape ``(cols, bands)`` or ``(bands,)``. Dark is 0 by
+            default.
+
+        Examples
+        --------
+        >>> import numpy as np
+        >>> raw = Scene([[[300, 500], [150, 250]]])
+        >>> raw.calibrate([[500, 900], [200, 400]], dark=[100, 100]).cube.tolist()
+        [[[0.5, 0.5], [0.5, 0.5]]]
+        """
+        source, kept = calibrated(self._source, self._bands, white, dark)
+        return Scene.from_source(source, self._bands.select(kept), self._georeference)
 
     def load(self) -> Scene:
         """Return the same scene in memory, where it no longer depends on a file."""

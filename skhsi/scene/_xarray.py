@@ -67,7 +67,7 @@ def scene_arguments(array: Any, band_dim: str | None) -> dict[str, Any]:
     unit = "" if centres is None else centres.attrs.get("units", "")
     wavelengths, fwhm = to_nanometres(centres, array.coords.get("fwhm"), unit)
     return {
-        "cube": array.to_numpy(),
+        "cube": array,
         "wavelengths": wavelengths,
         "fwhm": fwhm,
         "band_names": array.coords.get("band_name"),
@@ -83,7 +83,7 @@ def _georeference_arguments(array: Any) -> dict[str, Any]:
     names = ("xc", "yc") if "xc" in array.coords else array.dims[1::-1]
     if not (crs or attrs) or not all(name in array.coords for name in names):
         return {}
-    plane = array[:, :, 0]
+    plane = array[:, :, 0]  # Only its coordinates are read.
     centres = np.stack(
         [array[name].broadcast_like(plane).transpose(*plane.dims) for name in names], -1
     ).astype(float)

@@ -83,7 +83,7 @@ def test_no_wrapper_hides_a_users_code(notebook):
 @pytest.mark.parametrize(
     "cls", [c for c in ESTIMATORS if "preprocessing" in c.__module__]
 )
-def test_our_own_steps_are_shared_between_fits(cls):
+def test_our_own_steps_are_shared_between_fits(cls, fixed_code):
     data = make_field_scene(shape=(20, 20), n_bands=12, random_state=0)
     X, y = data.scene.labelled(data.labels)
     first, second = (build(cls).fit_transform(X[k::2], y[k::2]).scene for k in (0, 1))

@@ -40,6 +40,15 @@ def add_output(parser: ArgumentParser) -> None:
         help="the folder for the results, which is made if need be",
     )
     add(
+        "--apply-to",
+        type=Path,
+        action="extend",
+        nargs="+",
+        default=[],
+        metavar="FILE",
+        help="also map these images with the same model, as NAME_MAP",
+    )
+    add(
         "--format",
         choices=MAP_SUFFIXES,
         default="geotiff",

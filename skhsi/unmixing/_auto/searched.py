@@ -36,7 +36,7 @@ class Searched:
         if len(rows) <= MAX_SEARCHED:
             return cls._screened(rows, np.arange(len(rows)))
         if isinstance(rows, Pixels):
-            chosen = sample_tiles(rows.coords, MAX_SEARCHED, rng)
+            chosen = sample_tiles(rows.positions, MAX_SEARCHED, rng)
         else:
             chosen = subsample(len(rows), MAX_SEARCHED, rng)
         axes = principal_axes(cls._screened(rows, chosen).moments.second_moment)[1]
@@ -71,5 +71,5 @@ class Searched:
     def neighbours(self) -> Array:
         """Each one's neighbours among the others, or −1. A plain array has none."""
         if isinstance(self.rows, Pixels):
-            return adjacent_rows(self.rows[self.chosen].coords)
+            return adjacent_rows(self.rows[self.chosen].positions)
         return np.empty((len(self.chosen), 0), np.intp)
