@@ -6,6 +6,7 @@ import pickle
 import warnings
 from collections.abc import Callable
 from contextlib import suppress
+from types import FunctionType
 from typing import Any
 
 import numpy as np
@@ -164,10 +165,9 @@ def _other_scenes(trial: _Trial) -> None:
             is_large = isinstance(obj, np.ndarray) and obj.size >= tall.cube.size
             if isinstance(obj, Scene) or is_large:
                 raise AssertionError("It holds its training scene.")
-            # Local code does not pickle, but its objects' state still counts.
-            if "<" in getattr(obj, "__qualname__", type(obj).__qualname__):
-                return tuple, (() if callable(obj) else (vars(obj),),)
-            return NotImplemented
+            # Code holds no scene, and that of a notebook may not pickle.
+            is_code = isinstance(obj, type | FunctionType) and obj is not tuple
+            return (tuple, ()) if is_code else NotImplemented
 
     Watcher(io.BytesIO()).dump(model)
     other = trial.scene().pixels()
