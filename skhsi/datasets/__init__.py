@@ -1,5 +1,6 @@
 """Simulated scenes, and loaders of the public ones."""
 
+from skhsi.datasets._cuprite import fetch_cuprite
 from skhsi.datasets._labelled import (
     fetch_indian_pines,
     fetch_pavia_university,
@@ -7,7 +8,6 @@ from skhsi.datasets._labelled import (
     fetch_salinas_a,
 )
 from skhsi.datasets._mixed import (
-    fetch_cuprite,
     fetch_dc1,
     fetch_jasper_ridge,
     fetch_no_pure_pixels,

@@ -56,33 +56,6 @@ def fetch_jasper_ridge(*, data_home: Folder = None, download: bool = True) -> Bu
     return _referenced(spectra, truth, examples, 100, ["tree", "water", "dirt", "road"])
 
 
-def fetch_cuprite(*, data_home: Folder = None, download: bool = True) -> Bunch:
-    """Load a crop of Cuprite: 50 × 90 pixels, 188 AVIRIS bands, as reflectance.
-
-    The crop is by Zhuang and Bioucas-Dias, who unmix it with 3 endmembers. The
-    parameters are those of :func:`fetch_samson`.
-
-    Returns
-    -------
-    Bunch
-        ``scene``, with wavelengths, and Zhu's 12 reference minerals of the full scene,
-        as ``endmembers`` with ``endmember_names`` and as a ``library``. Not all of them
-        occur in the crop.
-    """
-    cube = only_array(locate("cuprite/Rcuprite50x90x188.mat", data_home, download))
-    truth = _variables("cuprite/Cuprite12_groundTruth.mat", data_home, download)
-    bands = truth["slctBnds"] - 1
-    wavelengths = 1000 * truth["waveLength"][bands]
-    minerals = truth["M"][bands].T.copy()
-    names = [name.split()[1] for name in truth["cood"]]
-    return Bunch(
-        scene=Scene(cube / 10_000, wavelengths=wavelengths),
-        endmembers=minerals,
-        endmember_names=names,
-        library=SpectralLibrary(minerals, names, wavelengths=wavelengths),
-    )
-
-
 def fetch_no_pure_pixels(
     *,
     snr: float | None = 30.0,

@@ -63,7 +63,23 @@ def test_cuprite_minerals_absorb_where_they_should(fetch):
     window = np.abs(data.scene.wavelengths - 2200) < 100
     muscovite = data.library.select("Muscovite").spectra[0, window]
     deepest = data.scene.wavelengths[window][muscovite.argmin()]
-    assert deepest == pytest.approx(2200, abs=15)
+    assert deepest == pytest.approx(2200, abs=6)
+
+
+def test_the_cuprite_crop_has_its_al_oh_band_near_2205_nm(fetch):
+    scene = fetch("cuprite").scene
+    window = np.abs(scene.wavelengths - 2200) < 90
+    deepest = scene.wavelengths[window][scene.cube[..., window].argmin(axis=2)]
+    assert np.median(deepest) == pytest.approx(2205, abs=6)
+
+
+def test_cuprite_references_are_on_the_bands_of_the_usgs_library(fetch):
+    data, usgs = fetch("cuprite"), fetch("usgs_library").library
+    channels = np.r_[2:103, 113:147, 167:220]
+    on_crop = usgs.resample(data.scene)
+    np.testing.assert_array_equal(on_crop.spectra, usgs.spectra[:, channels])
+    names = usgs.match(data.library, remove_continuum=True).names[:, 0]
+    assert [n[:6] for n in names] == [n[:6] for n in data.endmember_names]
 
 
 @pytest.mark.parametrize("name", ["no_pure_pixels", "dc1"])
