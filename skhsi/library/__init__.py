@@ -1,6 +1,7 @@
 """Named reference spectra."""
 
-from skhsi.library._library import Matches, SpectralLibrary
+from skhsi.library._library import SpectralLibrary
+from skhsi.library._matching import Matches
 from skhsi.library._pairing import check_pairing, complete_bands
 
 __all__ = [

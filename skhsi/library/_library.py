@@ -6,15 +6,14 @@ from collections.abc import Iterable
 from difflib import get_close_matches
 from fnmatch import fnmatchcase
 from itertools import chain
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from skhsi.library._matching import AngleRanker
+from skhsi.library._matching import Matches, match_rows
 from skhsi.library._pairing import check_pairing, no_shared_bands
-from skhsi.scene import Pixels, Rows, Scene, map_rows
-from skhsi.utils import continuum
+from skhsi.scene import Pixels, Rows, Scene
 from skhsi.utils.arrays import Array, float_type, read_only
 from skhsi.utils.parameters import check_count, check_number
 from skhsi.utils.resampling import SAME_WIDTH, resample_spectra
@@ -27,20 +26,6 @@ from skhsi.utils.wavelengths import (
 
 # The USGS libraries mark a deleted value with -1.23e34.
 LOWEST_VALUE = -1e30
-
-
-class Matches(NamedTuple):
-    """The result of :meth:`SpectralLibrary.match`.
-
-    Each field has shape ``(n_spectra, n_best)``, with the best match first.
-    """
-
-    #: The library's names.
-    names: Array
-    #: The spectral angles, in radians.
-    angles: Array
-    #: The positions in the library, which tell equal names apart.
-    indices: Array
 
 
 class SpectralLibrary:
@@ -215,13 +200,21 @@ class SpectralLibrary:
         wavelength_range : (float, float), optional
             Compare only the bands between these two wavelengths, in nm.
         remove_continuum : bool, default=False
-            Divide both sides by their convex hulls over the compared bands first,
-            so that absorptions count and overall slopes do not.
+            Compare absorptions: each spectrum's depths below its convex hull over
+            the compared bands. The angle is then the arccosine of their correlation,
+            which neither a slope nor dilution with a featureless material changes.
 
         Returns
         -------
         Matches
-            ``names``, ``angles`` and ``indices``, each ``(n_spectra, n_best)``.
+            ``names``, ``angles`` and ``indices``, each ``(n_spectra, n_best)``; and
+            ``unsure``, which marks the best matches that are poor or have a rival.
+
+        Warns
+        -----
+        UserWarning
+            If a match of absorptions is unsure, since a mineral's name is apt to be
+            read without its angle.
         """
         n_best = min(check_count(n_best, "n_best"), len(self))
         rows: Rows = (
@@ -248,23 +241,14 @@ class SpectralLibrary:
                 f"{'' if wavelength_range is None else ' in wavelength_range (nm)'}, "
                 "too few to compare their shapes."
             )
-        positions = np.flatnonzero(used) if centres is None else centres[used]
-
-        def prepare(block: Array) -> Array:
-            block = block if used.all() else block.compress(used, axis=1)
-            if remove_continuum:
-                return continuum.remove_continuum(block, positions)
-            return block
-
-        ranker = AngleRanker(prepare(library.spectra))
-        ranked = map_rows(
-            lambda block: np.stack(ranker.best(prepare(block), n_best), axis=1),
+        positions = np.arange(len(used)) if centres is None else centres
+        return match_rows(
             rows,
-            block_size=256,
-        )
-        indices, angles = ranked[:, 0].astype(np.intp), ranked[:, 1].copy()
-        return Matches(
-            np.where(np.isnan(angles), "", self.names[indices]), angles, indices
+            library.spectra,
+            self.names,
+            used,
+            positions if remove_continuum else None,
+            n_best,
         )
 
     def _find(self, pattern: str) -> list[int]:
