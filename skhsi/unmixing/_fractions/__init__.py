@@ -1,0 +1,1 @@
+"""Cover fractions, learned from mixtures of a library."""

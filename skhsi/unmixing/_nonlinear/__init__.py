@@ -1,0 +1,1 @@
+"""Mixtures in which light meets more than one material."""
