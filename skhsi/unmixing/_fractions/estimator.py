@@ -34,7 +34,8 @@ class FractionUnmixer(Unmixer):
     pixel's light, and dividing by their sum removes the shade.
 
     Every spectrum is taken to be about as common as any other. Where classes look
-    alike, the one with more spectra therefore gets more of the cover.
+    alike, the one with more spectra therefore gets more of the cover. Brightness is
+    evidence too, so a library far brighter than the scene favours its dark classes.
 
     Parameters
     ----------
@@ -115,7 +116,9 @@ class FractionUnmixer(Unmixer):
 
         seed = check_random_state(self.random_state).randint(2**31)
         sample = np.asarray(rows[subsample(len(rows), N_MISFITS, seed)])
-        misfits, _ = self._library_fit()(sample)
+        misfits, weights = self._library_fit()(sample)
+        # Shade only darkens, so a scene that outshines its library is calibrated apart.
+        spectra = spectra * max(1, np.median(weights.sum(axis=1)))
         count = min(max(MIXTURES_PER_SPECTRUM * len(codes), MIN_MIXTURES), MAX_MIXTURES)
         rng = np.random.default_rng(seed)
         pixels, amounts = simulate_pixels(spectra, codes, misfits, count, rng)
@@ -150,20 +153,20 @@ class FractionUnmixer(Unmixer):
         rows, fit = check_spectra(self, X, reset=False), self._library_fit()
 
         def misfit(block: Array) -> tuple[Array, Array]:
-            errors, n_spectra = fit(block)
-            return np.mean(errors**2, axis=1), n_spectra
+            errors, weights = fit(block)
+            return np.mean(errors**2, axis=1), np.count_nonzero(weights, axis=1)
 
         return selection_score(self, rows, misfit)
 
     def _library_fit(self) -> Callable[[Array], tuple[Array, Array]]:
-        """Return the map from pixels to their misfits, and how many spectra they use."""
+        """Return the map from pixels to their misfits and their spectra's weights."""
         library = on_used_bands(self, self.spectra_)
         gram = library @ library.T
 
         def fit(block: Array) -> tuple[Array, Array]:
             spectra = on_used_bands(self, block)
             weights = solve_sparse(gram, spectra @ library.T)
-            return spectra - weights @ library, np.count_nonzero(weights, axis=1)
+            return spectra - weights @ library, weights
 
         return fit
 
