@@ -78,8 +78,10 @@ def data_for(name: str, shape: tuple[int, int, int], dtype: str) -> Data:
 def run(name: str, data: Data) -> np.ndarray:
     """Fit an estimator and apply it to every pixel, with nothing cached."""
     cls = ESTIMATORS[name]
-    library = data.library[:N_ENDMEMBERS] if name == "LinearUnmixer" else data.library
+    is_plain = name in ("LinearUnmixer", "NonlinearUnmixer")
+    library = data.library[:N_ENDMEMBERS] if is_plain else data.library
     settings = {"n_endmembers": N_ENDMEMBERS, "endmembers": library, "random_state": 0}
+    settings["library"] = library
     if name == "SceneTransformer":
         settings["estimator"] = PCA(20)
     takes = inspect.signature(cls).parameters
@@ -139,9 +141,15 @@ def baseline_for(name: str) -> Callable[[Data], object]:
     """Return the simplest NumPy or SciPy job of the same kind, which does far less."""
     named = {
         covariance: ("HySime", "VirtualDimensionality"),
-        least_squares: ("LinearUnmixer", "SparseUnmixer", "MESMA"),
+        least_squares: (
+            "LinearUnmixer",
+            "SparseUnmixer",
+            "MESMA",
+            "FractionUnmixer",
+            "NonlinearUnmixer",
+        ),
         box_filter: ("SPP", "SSPP", "DTRF"),
-        running_maximum: ("ContinuumRemoval",),
+        running_maximum: ("ContinuumRemoval", "SingleScatteringAlbedo"),
         nearest_position: ("NearestPixelClassifier",),
     }
     default = nearest_angle if hasattr(classification, name) else principal_components

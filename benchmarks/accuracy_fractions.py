@@ -85,17 +85,21 @@ def berlin():
 
 def potsdam():
     folder = DATA / "enmap_potsdam"
-    points = pyogrio.read_dataframe(folder / "points/veg-cover-fraction_potsdam_point.gpkg")
+    points = pyogrio.read_dataframe(
+        folder / "points/veg-cover-fraction_potsdam_point.gpkg"
+    )
     tiles, rows, cover = [], [], []
     for path in sorted(folder.glob("images/*.tif")):
         with rasterio.open(path) as file:
-            for point, value in zip(points.geometry, points.vegetation_fraction, strict=True):
+            for point, value in zip(
+                points.geometry, points.vegetation_fraction, strict=True
+            ):
                 row, col = file.index(point.x, point.y)
                 if 0 <= row < 32 and 0 <= col < 32:
                     rows.append((len(tiles) * 32 + row) * 32 + col)
                     cover.append(value)
         scene = read_scene(path)
-        tiles.append(scene.cube.reshape(32 * 32, -1))
+        tiles.append(np.nan_to_num(scene.cube).reshape(32 * 32, -1))  # Two are fill.
     for title, library, plants in (
         ("Berlin's library", berlin_library().scaled(1e-4), [1, 3]),
         ("earthlib", earthlib(), [2]),
@@ -108,7 +112,10 @@ def potsdam():
 
 
 def published():
-    for title, fetch in (("Samson", fetch_samson), ("Jasper Ridge", fetch_jasper_ridge)):
+    for title, fetch in (
+        ("Samson", fetch_samson),
+        ("Jasper Ridge", fetch_jasper_ridge),
+    ):
         data = fetch(download=False)
         X = np.asarray(data.scene.pixels())
         truth = data.abundances.reshape(len(X), -1)[:, np.argsort(data.endmember_names)]
@@ -151,7 +158,8 @@ def main():
     for cases in (berlin, potsdam, published, hysu, simulated):
         for title, library, X, error in cases():
             ours = [
-                100 * error(FractionUnmixer(library, random_state=seed).fit_transform(X))
+                100
+                * error(FractionUnmixer(library, random_state=seed).fit_transform(X))
                 for seed in SEEDS
             ]
             others = (f"{n} {100 * error(f(library, X)):.1f}" for n, f in peers.items())

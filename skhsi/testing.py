@@ -30,7 +30,8 @@ def check_rules(estimator: BaseEstimator) -> None:
     """Test an estimator against the conventions, on small simulated scenes.
 
     It is cloned, and any ``random_state`` of None is seeded. Any ``endmembers`` or
-    ``library`` is replaced by the scenes' three materials, on their 24 bands.
+    ``library`` is replaced by the scenes' three materials, on their 24 bands, and
+    any ``white`` by what a reflectance of one is in them.
 
     Parameters
     ----------
@@ -84,6 +85,7 @@ class _Trial:
         model, known = clone(self.estimator), unit * self.endmembers[:, bands]
         given = {
             "endmembers": known,
+            "white": unit,
             "library": SpectralLibrary(known, classes=[*"abc"]),
         }
         for name, value in model.get_params().items():

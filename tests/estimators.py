@@ -37,6 +37,7 @@ def build(cls, endmembers=None, **settings):
     """Make a seeded estimator, with those of the settings that it takes."""
     settings = {
         "endmembers": endmembers,
+        "library": endmembers,
         "random_state": 0,
         **SETTINGS.get(cls.__name__, {}),
         **settings,

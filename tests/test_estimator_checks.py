@@ -60,21 +60,26 @@ def on_scenes(cls, name):
     return available_if(lambda self: hasattr(super(type(self), self), name))(method)
 
 
-def with_fitting_endmembers(cls):
+def with_fitting_spectra(cls, names):
     def fit(self, X, y=None):
         spectra = check_array(X, ensure_all_finite=False, dtype="numeric")
-        self.endmembers = np.nan_to_num(spectra[[0, -1]].astype(float))
+        spectra = np.nan_to_num(spectra.astype(float), posinf=0)
+        given = dict.fromkeys(names, spectra[[0, -1]])
+        if "white" in names:
+            given["white"] = np.abs(spectra).max() or 1
+        before = {name: getattr(self, name) for name in names}
+        vars(self).update(given)
         try:
             return cls.fit(self, X, y)
         finally:
-            self.endmembers = None
+            vars(self).update(before)
 
     return fit
 
 
 def adapted(cls):
-    if "endmembers" in parameters(cls):
-        methods = {"fit": with_fitting_endmembers(cls)}
+    if names := {"endmembers", "library", "white"} & set(parameters(cls)):
+        methods = {"fit": with_fitting_spectra(cls, names)}
     elif is_spatial(cls):
         methods = {name: on_scenes(cls, name) for name in METHODS if hasattr(cls, name)}
     else:

@@ -35,13 +35,18 @@ def fit(cls, scene, unit=1.0, labels=LABELS):
     X, y = scene.labelled(labels)
     endmembers = DATA.endmembers[:, : scene.shape[2]] * unit
     count = min(3, len(X[::3]), scene.shape[2])
-    model = build(cls, endmembers, n_endmembers=count, max_rmse=0.025 * unit)
+    model = build(
+        cls, endmembers, n_endmembers=count, max_rmse=0.025 * unit, white=unit
+    )
     return model.fit(X[::3], y[::3])
 
 
 def output(model, X):
     if hasattr(model, "predict"):
         return model.predict(X)
+    if hasattr(model, "unmix"):  # MESMA gives NaN where no model fits, and only there.
+        has_model = (model.unmix(X).models >= 0).any(axis=1, keepdims=True)
+        return np.where(has_model, model.transform(X), -1)
     if hasattr(model, "transform"):
         return np.asarray(model.transform(X))
     return np.full(len(X), model.n_endmembers_)
@@ -91,7 +96,7 @@ def test_data_frames_keep_their_names(cls):
         result = model.set_output(transform="pandas").transform(frame[5:9])
         assert list(result) == list(model.get_feature_names_out())
         assert list(result.index) == [5, 6, 7, 8]
-    if "endmembers" not in parameters(cls):
+    if not {"endmembers", "library", "white"} & set(parameters(cls)):
         estimator_checks.check_dataframe_column_names_consistency(
             cls.__name__, build(cls)
         )
@@ -100,7 +105,12 @@ def test_data_frames_keep_their_names(cls):
 @every_estimator
 def test_bad_parameters_are_named_at_fit(cls):
     X, y = DATA.scene.labelled(LABELS)
-    for name in set(parameters(cls)) - {"random_state", "endmembers", "estimator"}:
+    for name in set(parameters(cls)) - {
+        "random_state",
+        "endmembers",
+        "library",
+        "estimator",
+    }:
         for bad in ("nonsense", -1.5, np.nan):
             with pytest.raises((ValueError, TypeError), match=name):
                 build(cls, DATA.endmembers, **{name: bad}).fit(X, y)

@@ -65,10 +65,13 @@ def open_further(arguments: Namespace, first: Scene) -> dict[str, Scene]:
     return scenes
 
 
-def open_library(path: Path, arguments: Namespace) -> SpectralLibrary:
+def open_library(
+    path: Path, arguments: Namespace, classes: str | None = None
+) -> SpectralLibrary:
     """Read a library, with the options for ambiguous tables."""
     return read_library(
         path,
+        classes=classes,
         spectra_in=arguments.spectra_in,
         decimal=arguments.decimal,
         encoding=arguments.encoding,

@@ -3,7 +3,6 @@
 import warnings
 from argparse import Namespace
 from collections.abc import Iterator
-from functools import partial
 
 import numpy as np
 
@@ -12,20 +11,20 @@ from skhsi.base import UnitsError, Unmixer
 from skhsi.cli._files import OVERVIEW, open_further, open_library, open_scene, results
 from skhsi.cli._recording import RecordingUnmixer
 from skhsi.io import write_library, write_map
-from skhsi.library import Matches, SpectralLibrary
+from skhsi.library import Matches, SpectralLibrary, UnsureMatchWarning
 from skhsi.plot import unmixing_overview
-from skhsi.unmixing import AutoUnmixer, LinearUnmixer
+from skhsi.unmixing import AutoUnmixer, FractionUnmixer, LinearUnmixer
 from skhsi.utils import Array, distinct_names
 
 ENDMEMBERS = "endmembers.csv"
 KNOWN_FITTED_PIXELS = 2**18
 MOST_PANELS = 12
-POOR_MATCH_RADIANS = 0.2
 # An option, and those of which it needs one.
 NEEDS = {
     "select": ("library", "endmembers"),
     "match_range": ("library",),
     "remove_continuum": ("library",),
+    "classes": ("endmembers",),
     "constraint": ("endmembers",),
     "scale_spectra": ("endmembers",),
 }
@@ -36,7 +35,7 @@ def run(arguments: Namespace) -> None:
     _check_combination(arguments)
     scene = open_scene(arguments)
     source = arguments.endmembers or arguments.library
-    library = source and open_library(source, arguments)
+    library = source and open_library(source, arguments, arguments.classes or None)
     if arguments.select:
         library = library.select(*arguments.select)
     scenes = {**open_further(arguments, scene), "": scene}
@@ -49,6 +48,9 @@ def run(arguments: Namespace) -> None:
         if arguments.endmembers:  # Only the mean abundances come from the fit.
             sample = sample.sample(KNOWN_FITTED_PIXELS, arguments.seed)
         model, names, matches = _fit(arguments, sample, library)
+        doubts = list(_doubts(names, matches)) if matches else []
+        for doubt in doubts:
+            warnings.warn(doubt, stacklevel=1)
         if len(names) == 1:
             warnings.warn(
                 "With one endmember, the abundances say nothing. Is the image all "
@@ -59,7 +61,7 @@ def run(arguments: Namespace) -> None:
             model.endmembers_, names, wavelengths=scene.wavelengths, fwhm=scene.fwhm
         )
         write_library(drafts.folder / ENDMEMBERS, endmembers)
-        shares = model.abundances_.mean(axis=0, dtype=float)
+        shares = np.nanmean(model.abundances_, axis=0, dtype=float)
         shown = np.sort(np.argsort(-shares)[:MOST_PANELS])
         for prefix, each in scenes.items():  # The first image is last, for the summary.
             recorder = RecordingUnmixer(model, each, shown)
@@ -69,17 +71,20 @@ def run(arguments: Namespace) -> None:
         figure = unmixing_overview(scene, endmembers[shown], recorder.preview, residual)
         figure.savefig(drafts.folder / OVERVIEW)
         report += [
-            f"Model: {type(model).__name__}, constraint {model.constraint_}, given "
+            f"Model: {_describe(model)}, given "
             f"{len(sample):,} of the {np.count_nonzero(scene.mask):,} valid pixels",
             f"Mean RMS residual: {residual.mean(dtype=float, where=scene.mask):.4g}",
             "",
             *_table(names, shares, matches),
+            *(doubts and ["", *doubts]),
         ]
 
 
 def _check_combination(arguments: Namespace) -> None:
     if arguments.library and arguments.endmembers:
         raise ValueError("--endmembers have their own names: leave out --library.")
+    if arguments.classes is not None and arguments.constraint:
+        raise ValueError("--classes gives fractions of cover: leave out --constraint.")
     given = {name for name, value in vars(arguments).items() if value is not None}
     for option, partners in NEEDS.items():
         if option in given and given.isdisjoint(partners):
@@ -92,40 +97,72 @@ def _fit(
 ) -> tuple[Unmixer, list[str], Matches | None]:
     """Return the fitted model, its endmembers' names, and their library matches."""
     if library is not None and arguments.endmembers:
-        if arguments.scale_spectra is not None:
-            library = library.scaled(arguments.scale_spectra)
-        try:
-            known = LinearUnmixer(library, arguments.constraint or "full").fit(sample)
-        except UnitsError as error:
-            factor = error.factor * (arguments.scale_spectra or 1)
-            error.add_note(f"Here, pass --scale-spectra {factor:g}.")
-            raise
+        known = _fit_known(arguments, sample, library)
         return known, known.get_feature_names_out().tolist(), None
     model = AutoUnmixer(arguments.n_endmembers, random_state=arguments.seed)
     if library is None:
         count = len(model.fit(sample).endmembers_)
         return model, [f"endmember {number + 1}" for number in range(count)], None
 
-    match = partial(
-        library.match,
-        n_best=3,
-        wavelength_range=arguments.match_range,
-        remove_continuum=bool(arguments.remove_continuum),
-    )
-    match(sample[:1])  # Refuses a library that does not suit, before the fit.
+    _match(arguments, library, sample[:1])  # Refuses a library before the long fit.
     scene, found = sample.scene, model.fit(sample).endmembers_
-    matches = match(
-        SpectralLibrary(found, wavelengths=scene.wavelengths, fwhm=scene.fwhm)
-    )
-    names = distinct_names(matches.names[:, 0]).tolist()
-    for name, angle in zip(names, matches.angles[:, 0], strict=True):
-        if not angle <= POOR_MATCH_RADIANS:
-            warnings.warn(
-                f"{name!r} is a poor match, at {angle:.2f} rad. The library may lack "
-                "this material.",
-                stacklevel=1,
+    spectra = SpectralLibrary(found, wavelengths=scene.wavelengths, fwhm=scene.fwhm)
+    matches = _match(arguments, library, spectra)
+    return model, distinct_names(matches.names[:, 0]).tolist(), matches
+
+
+def _fit_known(
+    arguments: Namespace, sample: Pixels, library: SpectralLibrary
+) -> Unmixer:
+    if arguments.scale_spectra is not None:
+        library = library.scaled(arguments.scale_spectra)
+    model: Unmixer
+    if arguments.classes is None:
+        model = LinearUnmixer(library, arguments.constraint or "full")
+    elif library.classes is None:
+        raise ValueError(
+            f"{arguments.endmembers} has no classes of its own: name the field that "
+            "holds them, as in --classes FIELD."
+        )
+    else:
+        model = FractionUnmixer(library, random_state=arguments.seed)
+    try:
+        return model.fit(sample)
+    except UnitsError as error:
+        factor = error.factor * (arguments.scale_spectra or 1)
+        error.add_note(f"Here, pass --scale-spectra {factor:g}.")
+        raise
+
+
+def _match(
+    arguments: Namespace, library: SpectralLibrary, spectra: Pixels | SpectralLibrary
+) -> Matches:
+    with warnings.catch_warnings():  # The command gives its doubts name by name.
+        warnings.simplefilter("ignore", UnsureMatchWarning)
+        return library.match(
+            spectra,
+            n_best=3,
+            wavelength_range=arguments.match_range,
+            remove_continuum=bool(arguments.remove_continuum),
+        )
+
+
+def _doubts(names: list[str], matches: Matches) -> Iterator[str]:
+    for row in np.flatnonzero(matches.unsure):
+        if matches.poor[row]:
+            yield (
+                f"{names[row]!r} is a poor match, at {matches.angles[row, 0]:.2f} rad. "
+                "The library may lack this material."
             )
-    return model, names, matches
+        else:
+            rival = str(matches.rivals[row])
+            yield f"{names[row]!r} is an unsure match: {rival!r} fits nearly as well."
+
+
+def _describe(model: Unmixer) -> str:
+    if isinstance(model, FractionUnmixer):
+        return f"FractionUnmixer, from {len(model.spectra_):,} spectra"
+    return f"{type(model).__name__}, constraint {model.constraint_}"
 
 
 def _table(names: list[str], shares: Array, matches: Matches | None) -> Iterator[str]:

@@ -212,7 +212,7 @@ class SpectralLibrary:
 
         Warns
         -----
-        UserWarning
+        UnsureMatchWarning
             If a match of absorptions is unsure, since a mineral's name is apt to be
             read without its angle.
         """
@@ -230,7 +230,7 @@ class SpectralLibrary:
             library = self.resample(centres if widths is None else spectra)
         centres = library.wavelengths if centres is None else centres
 
-        used = np.isfinite(library.spectra).any(axis=0)
+        used = np.asarray(np.isfinite(library.spectra).any(axis=0))
         if not isinstance(rows, Pixels):
             used &= np.isfinite(rows).any(axis=0)
         if wavelength_range is not None:

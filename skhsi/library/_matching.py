@@ -19,6 +19,10 @@ RIVAL_FACTOR = 1.25
 LEAST_DEPTH = 1e-6
 
 
+class UnsureMatchWarning(UserWarning):
+    """A best match by absorptions is poor, or another material fits nearly as well."""
+
+
 class _Ranking(NamedTuple):
     names: Array
     angles: Array
@@ -88,6 +92,7 @@ def match_rows(
             f"{matches.unsure.sum():,} of {len(rows):,} best matches are unsure: "
             f"{matches.poor.sum():,} are poor, and for the rest another material fits "
             "nearly as well. The result's unsure, poor and rivals say which.",
+            UnsureMatchWarning,
             stacklevel=3,
         )
     return matches

@@ -1,5 +1,6 @@
 """Transformers that keep a pixel's place in its scene."""
 
+from skhsi.preprocessing._albedo import SingleScatteringAlbedo
 from skhsi.preprocessing._continuum import ContinuumRemoval
 from skhsi.preprocessing._dtrf import DEFAULT_SCALES, DTRF
 from skhsi.preprocessing._image_filter import ImageFilter
@@ -25,4 +26,5 @@ __all__ = [
     "PCAFusion",
     "SceneTransformer",
     "SceneUnion",
+    "SingleScatteringAlbedo",
 ]

@@ -8,8 +8,10 @@ from skhsi.unmixing._extractors.ppi import PPI
 from skhsi.unmixing._extractors.vca import VCA
 from skhsi.unmixing._factorisers.gnmf import GNMF
 from skhsi.unmixing._factorisers.mvcnmf import MVCNMF
+from skhsi.unmixing._fractions.estimator import FractionUnmixer
 from skhsi.unmixing._linear import LinearUnmixer
 from skhsi.unmixing._mesma.estimator import MESMA
+from skhsi.unmixing._nonlinear.estimator import NonlinearUnmixer
 from skhsi.unmixing._sparse.estimator import SparseUnmixer
 
 __all__ = [
@@ -21,8 +23,10 @@ __all__ = [
     "PPI",
     "VCA",
     "AutoUnmixer",
+    "FractionUnmixer",
     "HySime",
     "LinearUnmixer",
+    "NonlinearUnmixer",
     "SparseUnmixer",
     "VirtualDimensionality",
 ]

@@ -76,6 +76,36 @@ class TestOptions:
         assert result.status == 0
         assert result.err.count("is a poor match") == 2
 
+    def test_doubts_about_absorptions_are_named_once(self, skhsi, truth):
+        library = read_library("lib.csv")
+        twins = SpectralLibrary(
+            library.spectra[[0, 0, 1]],
+            ["one", "twin", "two"],
+            wavelengths=library.wavelengths,
+        )
+        write_library("twins.csv", twins)
+        result = skhsi(
+            "unmix in.tif -o out -n 3 --library twins.csv --remove-continuum"
+        )
+        assert len(result.err.splitlines()) == 2
+        for text in result.err, Path("out/report.txt").read_text():
+            assert "'one' is an unsure match: 'twin' fits nearly as well" in text
+            assert "is a poor match" in text
+
+    @pytest.mark.parametrize("option", ["--classes", "--classes class"])
+    def test_classes_give_cover(self, skhsi, truth, read_aligned, option):
+        library = read_library("lib.csv").select(NAMES)
+        grouped = SpectralLibrary(
+            library.spectra, NAMES, classes=[*"bab"], wavelengths=library.wavelengths
+        )
+        write_library("grouped.csv", grouped)
+        result = skhsi(f"unmix in.tif -o out --endmembers grouped.csv {option}")
+        assert result.err == ""
+        assert "FractionUnmixer, from 3 spectra" in result.out
+        maps, names = read_aligned("out/abundances.tif", "in.tif")
+        assert list(names) == ["a", "b"]
+        assert np.abs(maps[..., 0] - truth.abundances[..., 1]).mean() < 0.02
+
     @pytest.mark.parametrize(("kind", "suffix"), [("geotiff", "tif"), ("envi", "img")])
     def test_known_endmembers_leave_only_noise(
         self, skhsi, truth, read_aligned, kind, suffix
@@ -140,6 +170,13 @@ class TestOptions:
         ("unmix in.tif -o out --library lib.csv --select snad", "'sand'"),
         ("unmix in.tif -o out --library lib.csv --match-range 100 200", "0 good bands"),
         ("unmix in.tif -o out --constraint none", "--constraint needs --endmembers"),
+        ("unmix in.tif -o out --classes cover", "--classes needs --endmembers"),
+        ("unmix in.tif -o out --endmembers lib.csv --classes", "no classes of its own"),
+        ("unmix in.tif -o out --endmembers lib.csv --classes cover", "'cover'"),
+        (
+            "unmix in.tif -o out --endmembers lib.csv --classes --constraint none",
+            "leave out --constraint",
+        ),
         ("unmix in.tif -o out -n 3 --endmembers lib.csv", "not allowed with"),
         ("unmix in.tif -o out -n 0", "whole number from 1"),
         ("unmix in.tif -o out --drop-bands 9-3", "such as 0-3"),

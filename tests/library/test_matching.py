@@ -8,11 +8,11 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.spatial import ConvexHull
 
 from skhsi.datasets import fetch_cuprite, fetch_usgs_library
-from skhsi.library import SpectralLibrary
+from skhsi.library import SpectralLibrary, UnsureMatchWarning
 from skhsi.unmixing import NFINDR
 
 BANDS = np.arange(2000.0, 2500, 5)
-ignore_doubts = pytest.mark.filterwarnings("ignore:.*best matches are unsure")
+ignore_doubts = pytest.mark.filterwarnings("ignore::skhsi.library.UnsureMatchWarning")
 
 
 def mineral(centre, depth=0.3):
@@ -52,7 +52,7 @@ def test_dilution_slope_and_unit_change_no_name(library):
 def test_an_unknown_or_featureless_spectrum_is_a_poor_match(library, dtype):
     missing = np.full(len(BANDS), np.nan)
     spectra = [mineral(2205), mineral(2260, 0.01), BANDS / 3000, 0 * BANDS, missing]
-    with pytest.warns(UserWarning, match="4 of 5 best matches are unsure"):
+    with pytest.warns(UnsureMatchWarning, match="4 of 5 best matches are unsure"):
         matches = library.match(np.array(spectra, dtype), remove_continuum=True)
     assert matches.poor.tolist() == [False, True, True, True, True]
 

@@ -51,5 +51,5 @@ def test_a_blind_unmixer_recovers_a_powder():
     chain = make_pipeline(SingleScatteringAlbedo(), VCA(3, random_state=0))
     found = chain.fit_transform(pixels)
     pure = chain[0].inverse_transform(chain[1].endmembers_)
-    assert endmember_sad(reflect(data.endmembers), pure).max() < 1e-3
+    assert endmember_sad(reflect(data.endmembers), pure) < 1e-3
     assert_allclose(np.sort(found), np.sort(data.abundances.reshape(-1, 3)), atol=1e-3)

@@ -37,7 +37,7 @@ def test_a_class_of_one_spectrum_is_found_beside_one_of_many():
 
 def test_a_spoiled_band_is_ignored():
     X = COVER @ SPECTRA
-    X[:, 40] += np.random.default_rng(0).normal(0, 1, len(X))
+    X[:, 40] += np.random.default_rng(0).normal(0, 3, len(X))
     least_squares = LinearUnmixer(SPECTRA).fit_transform(X)
     assert np.abs(least_squares - COVER).mean() > 0.05
     assert np.abs(unmix(SPECTRA, X) - COVER).mean() < 0.02

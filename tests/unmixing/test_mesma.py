@@ -45,7 +45,9 @@ def test_equals_a_search_model_by_model(max_classes, shade):
         model, shares, error = literal(x, library, classes, shade, max_classes)
         assert sorted(models[models >= 0]) == list(model)
         assert_allclose(fractions[classes[list(model)]], shares, atol=1e-10)
-        assert fractions.sum() == pytest.approx(1 if model else 0)
+        assert (
+            fractions.sum() == pytest.approx(1) if model else np.isnan(fractions).all()
+        )
         assert_allclose(rmse, error, atol=1e-10)
 
 
@@ -57,7 +59,7 @@ def test_a_library_spectrum_models_itself_among_repeats():
 
 def test_limits_can_be_lifted():
     X = [[3, 0.5, 0.4]]
-    assert not MESMA(np.eye(3)[:2]).fit_transform(X).any()
+    assert np.isnan(MESMA(np.eye(3)[:2]).fit_transform(X)).all()
     free = MESMA(np.eye(3)[:2], fraction_range=None, shade_range=None, max_rmse=None)
     assert_allclose(free.fit_transform(X), [[3, 0.5, -2.5]])
 

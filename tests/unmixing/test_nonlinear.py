@@ -30,7 +30,8 @@ def powder(albedo, incidence=30, emergence=0):
 def bounced(amounts, strength=1.0, spectra=SPECTRA):
     pairs = combinations(range(len(spectra)), 2)
     second = sum(
-        amounts[..., [i]] * amounts[..., [j]] * spectra[i] * spectra[j] for i, j in pairs
+        amounts[..., [i]] * amounts[..., [j]] * spectra[i] * spectra[j]
+        for i, j in pairs
     )
     return amounts @ spectra + strength * second
 

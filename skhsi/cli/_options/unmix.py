@@ -37,6 +37,14 @@ def add_unmix(parser: ArgumentParser) -> None:
         help="name the endmembers found after their best matches in this library",
     )
     add(
+        "--classes",
+        nargs="?",
+        const="",
+        metavar="FIELD",
+        help="map the cover of each class of --endmembers, as this field gives them "
+        "(without FIELD: the library's own classes)",
+    )
+    add(
         "--select",
         action="append",
         metavar="NAME",

@@ -7,14 +7,17 @@ import numpy as np
 from sklearn.utils import check_random_state
 
 from skhsi.base import Rows, Unmixer, check_spectra
+from skhsi.unmixing._classes import group_by_class
+from skhsi.unmixing._fractions.misfits import LibraryFit, measure_misfits
 from skhsi.unmixing._fractions.mixtures import simulate_pixels
 from skhsi.unmixing._fractions.regression import HingeRegression
-from skhsi.unmixing._known import class_labels, on_used_bands, pair, selection_score
-from skhsi.unmixing._sparse.active_set import solve_sparse
+from skhsi.unmixing._known import on_used_bands, pair, selection_score
 from skhsi.utils.arrays import Array, Seed, row_norms
 from skhsi.utils.sampling import subsample
 
 N_MISFITS = 2000
+# White noise, relative to the library's RMS, for scenes that show too little of theirs.
+LEAST_NOISE = 0.006
 MIXTURES_PER_SPECTRUM = 400
 MIN_MIXTURES, MAX_MIXTURES = 2000, 12_000
 # The library's Gram matrix then takes 800 MB.
@@ -24,7 +27,7 @@ MAX_CLASSES = 100
 
 
 class FractionUnmixer(Unmixer):
-    """Each class's share of a pixel's area, from a library with several spectra a class.
+    """Each class's share of a pixel's area, from a library of example spectra.
 
     ``fit`` simulates pixels of known cover, and learns to predict it (after Okujeni
     and others). Each mixes one to four of the library's spectra, under random shade,
@@ -100,8 +103,9 @@ class FractionUnmixer(Unmixer):
     def find_endmembers(self, rows: Rows) -> Array:
         """Learn the regression, and return each class's mean spectrum."""
         self.spectra_ = pair(self, rows, self.library)
-        labels = class_labels(self.library, self.classes, len(self.spectra_))
-        self.classes_, codes = np.unique(labels, return_inverse=True)
+        self.classes_, codes, means = group_by_class(
+            self.spectra_, self.library, self.classes
+        )
         self.endmember_names_ = self.classes_.astype(str)
         self.constraint_ = "scaled"
         if len(codes) > MAX_SPECTRA or len(self.classes_) > MAX_CLASSES:
@@ -115,17 +119,17 @@ class FractionUnmixer(Unmixer):
             raise ValueError("The library is zero in every band.")
 
         seed = check_random_state(self.random_state).randint(2**31)
-        sample = np.asarray(rows[subsample(len(rows), N_MISFITS, seed)])
-        misfits, weights = self._library_fit()(sample)
+        chosen = subsample(len(rows), N_MISFITS, seed)
+        sample = on_used_bands(self, np.asarray(rows[chosen]))
+        noise = LEAST_NOISE * np.sqrt(np.mean(spectra**2))
+        misfits, light, band_weights = measure_misfits(spectra, sample, noise)
         # Shade only darkens, so a scene that outshines its library is calibrated apart.
-        spectra = spectra * max(1, np.median(weights.sum(axis=1)))
+        spectra = spectra * max(1, light)
         count = min(max(MIXTURES_PER_SPECTRUM * len(codes), MIN_MIXTURES), MAX_MIXTURES)
         rng = np.random.default_rng(seed)
-        pixels, amounts = simulate_pixels(spectra, codes, misfits, count, rng)
-        self._regression = HingeRegression(pixels, amounts, rng)
-        return np.array(
-            [self.spectra_[labels == c].mean(axis=0) for c in self.classes_]
-        )
+        pixels, amounts = simulate_pixels(spectra, codes, misfits, noise, count, rng)
+        self._regression = HingeRegression(pixels, amounts, band_weights, rng)
+        return means
 
     def abundance_function(self) -> Callable[[Array], Array]:
         """Return the fitted map from a block of spectra to their fractions."""
@@ -141,34 +145,28 @@ class FractionUnmixer(Unmixer):
 
     def misfit_function(self) -> Callable[[Array], tuple[Array, Array]]:
         """Return the fitted map from a block to its fractions and its RMS errors."""
-        fractions, fit = self.abundance_function(), self._library_fit()
-        root = np.sqrt(self.used_bands_.sum())
-        return lambda block: (fractions(block), row_norms(fit(block)[0]) / root)
+        fractions = self.abundance_function()
+        fit = LibraryFit(on_used_bands(self, self.spectra_))
+
+        def misfit(block: Array) -> tuple[Array, Array]:
+            errors, _ = fit(on_used_bands(self, block))
+            return fractions(block), row_norms(errors) / errors.shape[1] ** 0.5
+
+        return misfit
 
     def score(self, X: Any, y: Any = None) -> float:
         """Return the mean log-likelihood of the spectra. Higher is better.
 
         It judges the library, by generalised cross-validation of ``residuals``.
         """
-        rows, fit = check_spectra(self, X, reset=False), self._library_fit()
+        rows = check_spectra(self, X, reset=False)
+        fit = LibraryFit(on_used_bands(self, self.spectra_))
 
         def misfit(block: Array) -> tuple[Array, Array]:
-            errors, weights = fit(block)
-            return np.mean(errors**2, axis=1), np.count_nonzero(weights, axis=1)
+            errors, amounts = fit(on_used_bands(self, block))
+            return np.mean(errors**2, axis=1), np.count_nonzero(amounts, axis=1)
 
         return selection_score(self, rows, misfit)
-
-    def _library_fit(self) -> Callable[[Array], tuple[Array, Array]]:
-        """Return the map from pixels to their misfits and their spectra's weights."""
-        library = on_used_bands(self, self.spectra_)
-        gram = library @ library.T
-
-        def fit(block: Array) -> tuple[Array, Array]:
-            spectra = on_used_bands(self, block)
-            weights = solve_sparse(gram, spectra @ library.T)
-            return spectra - weights @ library, weights
-
-        return fit
 
     def _follows_units(self, spectra: Array, factor: float) -> bool:
         return False  # Brightness is evidence: it tells trees from grass.

@@ -11,14 +11,17 @@ MOST_PARTS = 4
 SHADE, LIGHT = 0.2, 0.05
 # Each misfit is scaled by a normal draw about one, with this deviation.
 MISFIT_SPREAD = 0.6
-# White noise, relative to the library's RMS, for scenes that show too little of theirs.
-LEAST_NOISE = 0.006
 # No class is drawn less often than this share of its equal part.
 LEAST_SHARE = 1 / 8
 
 
 def simulate_pixels(
-    spectra: Array, codes: Array, misfits: Array, count: int, rng: np.random.Generator
+    spectra: Array,
+    codes: Array,
+    misfits: Array,
+    noise: float,
+    count: int,
+    rng: np.random.Generator,
 ) -> tuple[Array, Array]:
     """Return mixtures of the spectra, and each class's fraction times their light.
 
@@ -41,5 +44,5 @@ def simulate_pixels(
     pixels = recipes @ spectra
     drawn = misfits[rng.integers(len(misfits), size=count)]
     pixels += drawn * rng.normal(1, MISFIT_SPREAD, (count, 1))
-    pixels += rng.normal(0, LEAST_NOISE * np.sqrt(np.mean(spectra**2)), pixels.shape)
+    pixels += rng.normal(0, noise, pixels.shape)
     return pixels, recipes @ np.eye(len(sizes))[codes]

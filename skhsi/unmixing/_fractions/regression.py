@@ -29,15 +29,19 @@ class HingeRegression:
     """
 
     def __init__(
-        self, spectra: Array, amounts: Array, rng: np.random.Generator
+        self,
+        spectra: Array,
+        amounts: Array,
+        band_weights: Array,
+        rng: np.random.Generator,
     ) -> None:
         mean = spectra.mean(axis=0)
-        centred = spectra - mean
+        centred = (spectra - mean) * band_weights
         n_axes = min(N_AXES + amounts.shape[1], spectra.shape[1])
         _, sizes, axes = randomized_svd(
             centred, n_axes, n_iter=1, random_state=rng.integers(2**31)
         )
-        self.axes = axes.T * sizes**-WHITENING
+        self.axes = (axes * band_weights).T * sizes**-WHITENING
         self.axes /= np.sqrt(np.sum(sizes ** (2 - 2 * WHITENING)) / len(spectra))
         self.offset = -mean @ self.axes
         components = self._components(spectra)
@@ -70,7 +74,7 @@ class HingeRegression:
 
 
 def _censored_huber(features: Array, targets: Array, ridges: Array) -> Array:
-    """Descend with momentum from the ridge solution, whose matrix bounds the Hessian."""
+    """Descend from the ridge solution, whose matrix bounds the Hessian."""
     factor = cho_factor(features.T @ features + np.diag(ridges))
     weights = previous = cho_solve(factor, features.T @ targets)
     for step in range(N_STEPS):

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from skhsi.base import Rows, Unmixer, check_count, check_spectra, map_rows
-from skhsi.library import SpectralLibrary
+from skhsi.unmixing._classes import group_by_class
 from skhsi.unmixing._known import auto_or_number, on_used_bands, pair, selection_score
 from skhsi.unmixing._mesma.search import ModelSearch
 from skhsi.utils.arrays import Array
@@ -23,7 +23,7 @@ BLOCK = 4096
 class Models(NamedTuple):
     """The result of :meth:`MESMA.unmix`."""
 
-    #: ``(n_pixels, n_classes + 1)``, with shade last.
+    #: ``(n_pixels, n_classes + 1)``, with shade last; NaN where no model fits.
     fractions: Array
     #: ``(n_pixels, n_classes)``: the position in the library of each class's
     #: spectrum, or −1.
@@ -39,7 +39,7 @@ class MESMA(Unmixer):
     class. Every model is fitted by least squares. Of each size, the one with the
     least RMSE within the limits is kept, and it is chosen over the next smaller one
     only if it gains ``min_gain`` (Roberts et al., Remote Sensing of Environment 65,
-    1998). A pixel that no model fits has fractions 0, models −1 and RMSE NaN.
+    1998). A pixel that no model fits has NaN fractions and RMSE, and models −1.
 
     Parameters
     ----------
@@ -82,6 +82,10 @@ class MESMA(Unmixer):
     max_rmse_, min_gain_ : float
         The limits applied.
 
+    See Also
+    --------
+    FractionUnmixer : Gives every pixel its cover, and is nearer to mapped cover.
+
     Examples
     --------
     >>> spectra = [[0.1, 0.1, 0.6], [0.1, 0.2, 0.4], [0.4, 0.4, 0.4]]
@@ -116,7 +120,9 @@ class MESMA(Unmixer):
     def find_endmembers(self, rows: Rows) -> Array:
         """Put the library on the rows' bands, and return its class means and shade."""
         self.spectra_ = pair(self, rows, self.endmembers)
-        self.classes_, codes = np.unique(self._labels(), return_inverse=True)
+        self.classes_, codes, means = group_by_class(
+            self.spectra_, self.endmembers, self.classes
+        )
         self.endmember_names_ = distinct_names([*map(str, self.classes_), "shade"])
         shade = np.zeros(rows.shape[1]) if self.shade is None else self.shade
         if np.shape(shade) != rows.shape[1:] or not np.isfinite(shade).all():
@@ -124,7 +130,6 @@ class MESMA(Unmixer):
                 f"shade must be one finite spectrum of {rows.shape[1]} bands."
             )
         shade = np.asarray(shade, float)
-        means = [self.spectra_[codes == c].mean(axis=0) for c in range(codes.max() + 1)]
 
         full = full_reflectance(np.median(levels(on_used_bands(self, self.spectra_))))
         self.max_rmse_ = np.inf
@@ -195,17 +200,6 @@ class MESMA(Unmixer):
         _, models, rmse = self._search(spectra)
         unexplained = np.square(spectra - self._search.shade).mean(axis=1)
         return np.where(np.isnan(rmse), unexplained, rmse**2), (models >= 0).sum(axis=1)
-
-    def _labels(self) -> Array:
-        labels, library = self.classes, self.endmembers
-        if labels is None and isinstance(library, SpectralLibrary):
-            labels = library.names if library.classes is None else library.classes
-        count = len(self.spectra_)
-        if labels is not None and np.shape(labels) != (count,):
-            raise ValueError(
-                f"classes has shape {np.shape(labels)}, but there are {count} spectra."
-            )
-        return np.arange(count) if labels is None else np.asarray(labels)
 
 
 def _range(limits: Any, name: str) -> tuple[float, float]:

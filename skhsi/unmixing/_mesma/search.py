@@ -47,13 +47,13 @@ class ModelSearch:
     def __call__(self, spectra: Array) -> tuple[Array, Array, Array]:
         """Return the fractions (shade last), each class's endmember, and the RMSE.
 
-        Where no model is within the limits they are 0, −1 and NaN.
+        Where no model is within the limits they are NaN, −1 and NaN.
         """
         n_classes = self.codes.max() + 1
         centred = spectra - self.shade if self.shade.any() else spectra
         centred = centred.astype(np.float64, copy=False)
         products, power = self.axes @ centred.T, row_norms(centred) ** 2
-        fractions = np.zeros((len(spectra), n_classes + 1))
+        fractions = np.full((len(spectra), n_classes + 1), np.nan)
         chosen = np.full((len(spectra), n_classes), -1)
         rmse, simpler = np.full((2, len(spectra)), np.inf)
         for models, inverses in self.levels:

@@ -47,7 +47,9 @@ class BilinearSolver:
         outside = np.maximum(power - row_norms(inside) ** 2, 1e-14 * power)
         count = len(self.spectra)
         unknowns = np.tile(np.append(np.full(count, 1 / count), 0), (len(inside), 1))
-        return unknowns, _fit(self.spectra, self.pairs, inside, outside, unknowns)
+        n_unfinished = _fit(self.spectra, self.pairs, inside, outside, unknowns)
+        unknowns[power == 0] = 0
+        return unknowns, n_unfinished
 
 
 def mix_bilinearly(amounts: Array, strength: Array | float, endmembers: Array) -> Array:
@@ -64,7 +66,7 @@ def _fit(
     outside: Array,
     unknowns: Array,
 ) -> int:
-    """Improve ``unknowns`` in place. A lane takes the next pixel when its own is done."""
+    """Improve ``unknowns`` in place. A lane that is done takes the next pixel."""
     (n_pixels, size), n_axes = unknowns.shape, inside.shape[1]
     pixel, n_steps = np.full(LANES, -1), np.zeros(LANES, np.intp)
     target, floor = np.zeros((n_axes, LANES)), np.ones(LANES)

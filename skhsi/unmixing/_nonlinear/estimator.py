@@ -58,8 +58,8 @@ class NonlinearUnmixer(Unmixer):
     used_bands_ : ndarray of shape (n_bands,)
         True for the bands in which every endmember has a value. Only they count.
     abundances_ : ndarray of shape (n_pixels, n_endmembers)
-        Those of the rows seen in ``fit``. The bilinear model gives NaN for a pixel
-        with no light from any endmember.
+        Those of the rows seen in ``fit``. The bilinear model gives NaN for a black
+        pixel.
     strength_ : float
         For the bilinear model: the median g in a sample of the data, per unit of the
         data. ``inverse_transform`` uses it, since abundances do not hold g.
@@ -83,7 +83,7 @@ class NonlinearUnmixer(Unmixer):
     Half a dark powder hides most of a bright one.
 
     >>> bright, dark = [0.8, 0.9, 0.7], [0.05, 0.06, 0.08]
-    >>> NonlinearUnmixer([bright, dark]).fit_transform([[0.19, 0.2, 0.22]]).round(1)
+    >>> NonlinearUnmixer([bright, dark]).fit_transform([[0.15, 0.16, 0.17]]).round(1)
     array([[0.5, 0.5]])
     """
 
