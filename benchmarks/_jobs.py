@@ -84,6 +84,11 @@ def run(name: str, data: Data) -> np.ndarray:
     settings["library"] = library
     if name == "SceneTransformer":
         settings["estimator"] = PCA(20)
+    settings |= {"func": box_mean, "reach": 2}
+    settings["transformer_list"] = [
+        ("a", preprocessing.SPCA()),
+        ("b", preprocessing.PCAFusion()),
+    ]
     takes = inspect.signature(cls).parameters
     model = cls(**{key: value for key, value in settings.items() if key in takes})
     pixels = Scene(data.cube, wavelengths=data.wavelengths).pixels()
@@ -95,6 +100,10 @@ def run(name: str, data: Data) -> np.ndarray:
     result = model.fit_transform(pixels)
     guidance = getattr(result, "guidance", None)
     return np.asarray(result) if guidance is None else guidance
+
+
+def box_mean(image: np.ndarray, mask: np.ndarray) -> np.ndarray:
+    return uniform_filter(image, (5, 5, 1))
 
 
 def covariance(data: Data) -> object:
@@ -148,7 +157,7 @@ def baseline_for(name: str) -> Callable[[Data], object]:
             "FractionUnmixer",
             "NonlinearUnmixer",
         ),
-        box_filter: ("SPP", "SSPP", "DTRF"),
+        box_filter: ("SPP", "SSPP", "DTRF", "ImageFilter"),
         running_maximum: ("ContinuumRemoval", "SingleScatteringAlbedo"),
         nearest_position: ("NearestPixelClassifier",),
     }

@@ -106,7 +106,7 @@ class BlockJob:
 
     def run_here(self) -> Generator[tuple[Window, Block]]:
         """Yield each window with its result, computed in this process."""
-        if self.may_filter:
+        if is_spatial(self.model):
             self.scene.mask  # noqa: B018  (one scan serves all the overlapping tiles)
         for window in self.windows():
             yield window, self.run(window)

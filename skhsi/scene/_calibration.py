@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from skhsi.scene._bands import Bands
-from skhsi.scene._sources import Source
+from skhsi.scene._sources import Source, require_one_image
 from skhsi.scene._tiling import Tiling
 from skhsi.utils.arrays import Array
 from skhsi.utils.fill import SPOILT, VALID
@@ -16,6 +16,7 @@ class CalibratedSource(Source):
     """Gives ``(raw - dark) / span``. Both are ``(cols, bands)``."""
 
     def __init__(self, raw: Source, dark: Array, span: Array) -> None:
+        require_one_image(raw)
         super().__init__(raw.shape, raw.dtype)
         self.raw, self.parents, self.is_tiled = raw, (raw,), raw.is_tiled
         self.dark = np.nan_to_num(dark).astype(self.dtype)

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from skhsi.scene._georeference import GRID_TOLERANCE, Georeference
-from skhsi.scene._sources import Source
+from skhsi.scene._sources import Source, require_one_image
 from skhsi.scene._tiling import Window, shifted, window_shape
 from skhsi.utils.arrays import Array
 
@@ -13,8 +13,7 @@ class CropSource(Source):
     """Reads a window of another source on demand."""
 
     def __init__(self, whole: Source, window: Window) -> None:
-        if len(whole.images) > 1:
-            raise ValueError("Crop each image before they are concatenated.")
+        require_one_image(whole)
         super().__init__((*window_shape(window), whole.shape[2]), whole.dtype)
         self.whole, self.parents, self.is_tiled = whole, (whole,), whole.is_tiled
         self.corner = window[0].start, window[1].start

@@ -56,6 +56,10 @@ class DerivedSource(Source):
     def fingerprint(self) -> str:
         return self.parent.fingerprint
 
+    @property
+    def is_scanned(self) -> bool:
+        return self.parent.is_scanned
+
     def valid(self, rows: slice, cols: slice) -> Array:
         return self.parent.valid(rows, cols)
 

@@ -26,7 +26,7 @@ from skhsi.scene._mosaic import (
 from skhsi.scene._opening import open_cube
 from skhsi.scene._pixels import Pixels
 from skhsi.scene._resampling import mix_bands, resampling_matrix
-from skhsi.scene._sources import ArraySource, Source, preset_states
+from skhsi.scene._sources import ArraySource, Source, preset_states, require_one_image
 from skhsi.scene._typical import typical_spectra
 from skhsi.scene._xarray import scene_arguments, to_data_array
 from skhsi.utils.arrays import Array, read_only
@@ -421,6 +421,7 @@ class Scene:
 
     def load(self) -> Scene:
         """Return the same scene in memory, where it no longer depends on a file."""
+        require_one_image(self._source)
         source = ArraySource(self.cube, Fill(), files=self.files)
         return Scene.from_source(source, self._bands, self._georeference)
 

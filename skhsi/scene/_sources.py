@@ -101,10 +101,15 @@ class Source(ABC):
             self._known["mask"] = found
         return read_only(self._known["mask"])
 
+    @property
+    def is_scanned(self) -> bool:
+        """Whether the whole mask is known."""
+        return "mask" in self._known
+
     def valid(self, rows: slice, cols: slice) -> Array:
         """Return a window of the mask, without reading the rest of a file for it."""
         height, width = window_shape((rows, cols))
-        if "mask" in self._known or 2 * height * width > self.shape[0] * self.shape[1]:
+        if self.is_scanned or 2 * height * width > self.shape[0] * self.shape[1]:
             return self.mask[rows, cols]
         return self._admitted(self.screen(rows, cols), is_whole=False)
 
@@ -223,6 +228,12 @@ def with_preset(states: Array, preset: Array | None, window: Window) -> Array:
     if preset is None:
         return states
     return np.where(preset[window] == VALID, states, preset[window])
+
+
+def require_one_image(source: Source) -> None:
+    """Refuse a change that would lose the borders between images."""
+    if len(source.images) > 1:
+        raise ValueError("Do this to each image, before they are concatenated.")
 
 
 def check_size(shape: Sequence[int], subject: object) -> None:

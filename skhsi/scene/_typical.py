@@ -17,8 +17,13 @@ def typical_spectra(source: Source) -> Array:
     found = [np.empty(0, np.intp)]
     if source.is_tiled or not source.nbytes:
         starts = source.tiling.starts()
-        n_tiles = 1 if source.filter_tiling else N_TILES
-        for start in starts[subsample(len(starts), n_tiles)].tolist():
+        # Unless it was all read already, only the tile that is decoded first anyway.
+        is_cheap = not source.is_tiled or (
+            source.is_scanned and not source.filter_tiling
+        )
+        for start in starts[
+            subsample(len(starts), N_TILES) if is_cheap else [0]
+        ].tolist():
             rows, cols = source.tiling.around(start)
             for row in rows.start + subsample(rows.stop - rows.start, N_TILES):
                 window = slice(row, row + 1), cols

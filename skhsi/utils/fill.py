@@ -20,7 +20,7 @@ HUGE = np.float32(1e30)
 FAR_BELOW, FAR_ABOVE = 0.25, 2.0
 MIN_MARKED_BANDS = 3
 CUSTOMARY_MARKERS = (-9999, -32767, -32768)
-N_PROBED = 256
+MIN_PROBED, PROBED_VALUES = 48, 2**12
 
 
 @dataclass(frozen=True)
@@ -57,8 +57,7 @@ class Fill:
 
     def _with_bounds(self, probe: Array) -> "Fill":
         # However common a marker is, it is only one of the distinct values.
-        usual = probe[subsample(len(probe), 2**13 // probe.shape[1] + 1)]
-        distinct = np.unique(usual[~np.isnan(usual)])
+        distinct = np.unique(probe[~np.isnan(probe)])
         trim = len(distinct) // 100
         least, most = min(distinct[trim], 0), max(distinct[-1 - trim], 0)
         low, high = (
@@ -90,17 +89,9 @@ class Fill:
         whole is judged on ``context``, since a dark pixel can be 0 in a few bands.
         """
         states = np.full(raw.shape[:-1], VALID, np.uint8)
-        parts = [raw[..., run] for run in consecutive_runs(bands)]
-        markers = self.of_single_values.values
-        if self.guesses or markers or raw.dtype.kind == "f":
-            for part in parts:
-                # The extremes of the whole take far less time than each pixel's.
-                if self._is_suspect(np.array([part.min()]), np.array([part.max()])):
-                    suspects = self._is_suspect(part.min(axis=-1), part.max(axis=-1))
-                    spoilt = ~is_measured(part[suspects], markers).all(axis=-1)
-                    states[suspects] = np.where(spoilt, SPOILT, GUESSED) * (
-                        states[suspects] != SPOILT
-                    )
+        if self.guesses or any(self.values) or raw.dtype.kind == "f":
+            for run in consecutive_runs(bands):
+                self._screen_values(raw[..., run], states)
         if (far := states == GUESSED).any():
             states[far] = np.where(
                 self._is_marked(raw[far][:, context]), GUESSED, VALID
@@ -111,13 +102,31 @@ class Fill:
             states[dark] = DECLARED if 0 in self.values else GUESSED
         return states
 
-    def _is_suspect(self, least: Array, most: Array) -> Array:
-        least, most = least.astype(float), most.astype(float)
-        plain = (least > max(self.low, -HUGE)) & (most < min(self.high, HUGE))
-        for value in filter(None, self.values):
-            margin = 1e-3 * abs(value)  # A narrow type rounds the value.
-            plain &= (most < value - margin) | (value + margin < least)
-        return np.asarray(~plain)
+    def _screen_values(self, raw: Array, states: Array) -> None:
+        """Mark the pixels that lack a value as SPOILT, and far-off ones as GUESSED."""
+        low, high = max(self.low, -HUGE), min(self.high, HUGE)
+        markers = self.of_single_values.values
+        # The extremes of the whole take far less time than those of each pixel.
+        least, most = float(raw.min()), float(raw.max())
+        suspects = np.zeros(states.shape, bool)
+        for marker in markers:
+            margin = 1e-3 * abs(marker)  # A narrow type rounds the value.
+            if not (marker < least - margin or marker > most + margin):
+                low = max(low, marker + margin) if marker < 0 else low
+                high = min(high, marker - margin) if marker > 0 else high
+        if not least > low:
+            suspects |= ~(raw.min(axis=-1).astype(float) > low)
+        if not most < high:
+            suspects |= ~(raw.max(axis=-1).astype(float) < high)
+        if suspects.any():
+            spectra, before = raw[suspects], states[suspects]
+            ends = np.array([spectra.min(axis=1), spectra.max(axis=1)], float)
+            before[
+                (before == VALID) & ((ends[0] < self.low) | (ends[1] > self.high))
+            ] = GUESSED
+            states[suspects] = np.where(
+                is_measured(spectra, markers).all(axis=1), before, SPOILT
+            )
 
     def _is_marked(self, spectra: Array) -> Array:
         """Tell a marker from an extreme: it is far from its pixel's values too."""
@@ -172,8 +181,9 @@ def _probe(pieces: Iterable[Array], values: tuple[float, ...], good: Array) -> A
         spectra = np.where(measured, spectra, np.nan).astype(float)
         return spectra[np.fmin.reduce(spectra, 1) < np.fmax.reduce(spectra, 1)]
 
+    count = max(MIN_PROBED, PROBED_VALUES // len(good))
     for piece in pieces:
-        drawn = subsample(piece.shape[0] * piece.shape[1], N_PROBED)
+        drawn = subsample(piece.shape[0] * piece.shape[1], count)
         if len(found := varied(piece[np.divmod(drawn, piece.shape[1])])) > 1:
             return found
         for strip in _short_strips(piece):
