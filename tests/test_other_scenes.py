@@ -103,3 +103,8 @@ def test_micrometres_are_converted():
         fitted(BTC(), wavelengths=microns).predict(
             Scene(CUBE, wavelengths=microns + 0.09).pixels()
         )
+
+
+def test_a_dark_percent_library_on_an_image_of_fractions():
+    with pytest.raises(UnitsError, match=r"library\.scaled\(0\.01\)"):
+        LinearUnmixer(LIBRARY.scaled(25)).fit(MIXED.scene.pixels())

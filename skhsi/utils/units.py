@@ -53,8 +53,12 @@ def unit_factor(found: float, known: float, *, is_scene: bool, mixes: bool) -> f
     if min(found, known) <= 0:
         return 1.0
     ratio, steps = found / known, full_reflectance(found) / full_reflectance(known)
-    if mixes and steps > 1 and ratio > MIXTURE_RATIO:
-        return float(100 ** np.round(np.log10(2 * ratio) / 2))
+    is_too_bright = steps > 1 and ratio > MIXTURE_RATIO
+    is_too_dark = (
+        1 / 100 < found <= MAX_REFLECTANCE < known and ratio < 1 / MIXTURE_RATIO
+    )
+    if mixes and (is_too_bright or (is_scene and is_too_dark)):
+        return float(steps)
     if is_scene:
         differs = not 1 / EVIDENT_RATIO < ratio < EVIDENT_RATIO
     else:
