@@ -4,6 +4,8 @@ import sys
 from argparse import Namespace
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -26,19 +28,24 @@ REPORT, OVERVIEW = "report.txt", "overview.png"
 
 
 def open_scene(arguments: Namespace) -> Scene:
-    """Open the image, or the mosaic of several."""
-    for path in filter(is_library, arguments.files):
+    """Open the image, from one file or several, and calibrate it if asked."""
+    for path in filter(is_library, filter(Path.exists, arguments.files)):
         raise ValueError(f"{path} is a spectral library or a table, not an image.")
-    scenes = [
-        read_scene(
-            path,
-            variable=arguments.variable,
-            nodata=arguments.nodata,
-            drop_bands=arguments.drop_bands,
-        )
-        for path in arguments.files
-    ]
-    return scenes[0] if len(scenes) == 1 else Scene.mosaic(scenes)
+    if arguments.dark and not arguments.white:
+        raise ValueError("--dark needs --white.")
+    read = partial(
+        read_scene,
+        variable=arguments.variable,
+        band_axis=arguments.band_axis,
+        wavelengths=arguments.wavelengths,
+        drop_bands=arguments.drop_bands,
+    )
+    scene = read(arguments.files, nodata=arguments.nodata, quality=arguments.quality)
+    if not arguments.white:
+        return scene
+    # A dark frame may really be 0.
+    references = (arguments.white, arguments.dark)
+    return scene.calibrate(*(read(path, nodata=np.nan) for path in references if path))
 
 
 def open_further(arguments: Namespace, first: Scene) -> dict[str, Scene]:
@@ -114,6 +121,8 @@ def results(
     folder, suffix = arguments.output, MAP_SUFFIXES[arguments.format]
     paths = [file for name in maps for file in map_files(folder / f"{name}{suffix}")]
     paths += [folder / name for name in (*others, REPORT, OVERVIEW)]
+    inputs = [*inputs, *filter(None, (arguments.white, arguments.dark))]
+    paths += [path for path in _in_other_formats(folder, maps, suffix, inputs) if path not in paths]
     with (
         _made_if_used(folder),
         atomic_outputs(paths, overwrite=arguments.overwrite, inputs=inputs) as drafts,
@@ -123,6 +132,16 @@ def results(
         drafts[0].with_name(REPORT).write_text(text, "utf-8", "backslashreplace")
     written = ", ".join(path.name for path in paths if path.exists())
     print(f"{text}\nWrote to {folder}: {written}")
+
+
+def _in_other_formats(
+    folder: Path, maps: Sequence[str], suffix: str, inputs: Sequence[Path]
+) -> Iterator[Path]:
+    """Yield the files of an earlier run's maps, which would pass for this run's."""
+    for name, other in product(maps, set(MAP_SUFFIXES.values()) - {suffix}):
+        path = folder / f"{name}{other}"
+        if path.is_file() and not any(map(path.samefile, filter(Path.exists, inputs))):
+            yield from map_files(path)
 
 
 @contextmanager

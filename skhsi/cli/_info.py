@@ -10,6 +10,7 @@ from skhsi import Scene
 from skhsi.cli._files import open_library, open_scene
 from skhsi.io import is_library
 from skhsi.library import SpectralLibrary
+from skhsi.scene import Swath
 from skhsi.utils import Array
 
 Fact = tuple[str, str]
@@ -21,7 +22,7 @@ N_LISTED = 8
 def run(arguments: Namespace) -> None:
     """Print what skhsi makes of a file."""
     first, *others = arguments.files
-    if not others and is_library(first):
+    if not others and first.exists() and is_library(first):
         facts = list(_library_facts(open_library(first, arguments)))
     else:
         facts = list(_scene_facts(open_scene(arguments)))
@@ -44,6 +45,11 @@ def _scene_facts(scene: Scene) -> Iterator[Fact]:
     grid = scene.georeference
     if grid is None:
         yield "CRS", "not georeferenced"
+        return
+    if isinstance(grid, Swath):
+        yield "CRS", "none: a swath, whose maps keep its longitudes and latitudes"
+        yield "Longitudes", _spread(grid.longitudes)
+        yield "Latitudes", _spread(grid.latitudes)
         return
     yield "CRS", "unknown" if grid.crs is None else grid.crs.to_string()
     yield "Transform", ", ".join(f"{number:z.12g}" for number in grid.transform)

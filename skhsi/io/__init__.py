@@ -10,6 +10,7 @@ from skhsi.io._library import read_library, write_library
 from skhsi.io._scenes import read_scene
 from skhsi.io._writing.atomic import atomic_outputs
 from skhsi.io._writing.maps import map_files, write_map
+from skhsi.io._writing.scenes import write_scene
 
 __all__ = [
     "LabelMap",
@@ -24,4 +25,5 @@ __all__ = [
     "read_scene",
     "write_library",
     "write_map",
+    "write_scene",
 ]

@@ -3,10 +3,10 @@
 from pathlib import Path
 
 from skhsi.io._images.envi_data import find_envi_files
-from skhsi.io._images.geotiff import TIFF_SUFFIXES
 from skhsi.io._images.header import read_header
 from skhsi.io._images.matlab import matlab_shapes
 from skhsi.io._library import TABLE_SUFFIXES
+from skhsi.io._writing.geotiff import TIFF_SUFFIXES
 
 
 def is_library(path: Path) -> bool:

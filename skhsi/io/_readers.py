@@ -2,25 +2,51 @@
 
 from pathlib import Path
 
-from skhsi.io._images import arrays, envi, geotiff
-from skhsi.io._products import emit
+from skhsi.io._images import (
+    band_files,
+    envi,
+    esri,
+    hdf5,
+    matlab_images,
+    netcdf3,
+    numpy_files,
+    rasters,
+    zarr,
+)
+from skhsi.io._images.envi_files import missing_header
+from skhsi.io._products import aviris, dlr, emit, neon, pace, prisma, tanager
 from skhsi.io._raster import Raster, Request
 from skhsi.io._recognition import Kind, Probe, Reader
 from skhsi.scene import check_size
 
 READERS: tuple[Reader, ...] = (
     # Sensors' products, before the general formats that they are stored in.
+    dlr.DLR,
+    prisma.PRISMA,
+    tanager.TANAGER,
+    neon.NEON,
+    pace.PACE,
+    aviris.AVIRIS,
     emit.EMIT,
-    # Images.
-    geotiff.TIFF,
-    arrays.MATLAB,
-    arrays.NPY,
+    # Images that have a signature, then raw values under a header, then the rest.
+    rasters.TIFF,
+    rasters.PICTURE,
+    matlab_images.MATLAB,
+    hdf5.HDF5,
+    netcdf3.NETCDF3,
+    numpy_files.NPY,
+    numpy_files.NPZ,
+    zarr.ZARR,
     envi.ENVI,
+    esri.ESRI,
+    rasters.GDAL,
+    band_files.FOLDER,
     # Spectral libraries.
     #
     # Labels that are not images.
 )
 
+_RAW_SUFFIXES = (".img", ".bsq", ".bil", ".bip", ".raw", ".sli", ".hyspex", ".cue")
 _OPENED_WITH = {
     "image": "an image: open it with read_scene",
     "library": "a spectral library: open it with read_library",
@@ -43,6 +69,10 @@ def find_reader(path: Path, *kinds: Kind) -> Reader:
         raise FileNotFoundError(f"{path} does not exist.")
     if other := recognise(path, "image", "labels", "library"):
         raise ValueError(f"{path} ({other.name}) is {_OPENED_WITH[other.kind]}.")
+    if path.is_file() and not path.stat().st_size:
+        raise ValueError(f"{path} is empty: it was truncated, or never written.")
+    if path.suffix.lower() in _RAW_SUFFIXES:
+        raise missing_header(path)
     known = ", ".join(reader.name for reader in READERS if reader.kind in kinds)
     raise ValueError(f"{path} is in an unknown format. The known ones are: {known}.")
 

@@ -1,7 +1,5 @@
 """Raw values as a file holds them."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from math import prod
 from pathlib import Path
 from typing import Any
@@ -11,12 +9,13 @@ import numpy as np
 from skhsi.io._images.envi_data import RawLayout
 from skhsi.scene import Storage
 from skhsi.utils.arrays import Array, read_only
-from skhsi.utils.extras import import_extra
 
 # A compressed file that claims to be this large, and this many times its own size,
 # is refused: no image shrinks so far.
 ABSURD_BYTES = 2**34
 ABSURD_RATIO = 5000
+# The same for an array that is read whole.
+ABSURD_BYTES_IN_MEMORY = 2**28
 SMALL_FILE_BYTES = 2**24
 
 
@@ -49,12 +48,7 @@ class FileStorage(Storage):
 
     def check_plausible(self) -> None:
         """Refuse a compressed file whose dimensions cannot be true."""
-        claimed, size = prod(self.shape) * self.dtype.itemsize, self.stamp[0]
-        if claimed > max(ABSURD_BYTES, ABSURD_RATIO * size):
-            raise ValueError(
-                f"{self.path} holds {size:,} bytes, but describes {claimed:,}. The "
-                "file is truncated or damaged."
-            )
+        check_claim(self.path, self.stamp[0], prod(self.shape) * self.dtype.itemsize)
 
     def _stamp(self) -> tuple[int, int]:
         status = self.path.stat()
@@ -84,43 +78,10 @@ class MappedStorage(FileStorage):
         return cube[rows, cols]
 
 
-class Hdf5Storage(FileStorage):
-    """An HDF5 dataset, whose axes MATLAB stores in reverse."""
-
-    def __init__(self, path: Path, name: str, *, is_reversed: bool = False) -> None:
-        super().__init__(path)
-        self.name = name
-        self.order = slice(None, None, -1 if is_reversed else 1)
-        with open_hdf5(self.path) as file:
-            dataset = file[name]
-            if dataset.external or dataset.is_virtual:
-                raise ValueError(f"{path} keeps '{name}' in other files.")
-            self.shape = cube_shape(dataset.shape[self.order])
-            self.dtype = dataset.dtype
-            chunks = dataset.chunks and dataset.chunks[self.order]
-        self.chunk_shape = chunks[:2] if chunks else (1, self.shape[1])
-        self.check_plausible()
-
-    def load(self, rows: slice, cols: slice) -> Array:
-        self.check_unchanged()
-        with open_hdf5(self.path) as file:
-            values = file[self.name][(rows, cols, ...)[self.order]]
-        return np.atleast_3d(values.T if self.order.step < 0 else values)
-
-
-def cube_shape(shape: tuple[int, ...]) -> tuple[int, int, int]:
-    """Give a two-dimensional image its one band."""
-    return shape[0], shape[1], shape[2] if len(shape) > 2 else 1
-
-
-@contextmanager
-def open_hdf5(path: Path) -> Iterator[Any]:
-    """Open an HDF5 file for reading, and name it if it proves damaged."""
-    h5py = import_extra("h5py", "io")
-    try:
-        with h5py.File(path, "r") as file:
-            yield file
-    except (OSError, RuntimeError) as error:
+def check_claim(path: Path, size: int, claimed: int, least: int = ABSURD_BYTES) -> None:
+    """Refuse more than ``least`` bytes of values, if the file cannot hold them."""
+    if claimed > max(least, ABSURD_RATIO * size):
         raise ValueError(
-            f"{path} is truncated, damaged or not HDF5: {error}"
-        ) from error
+            f"{path} holds {size:,} bytes, but describes {claimed:,}. The file is "
+            "truncated or damaged."
+        )

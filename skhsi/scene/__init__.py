@@ -16,6 +16,7 @@ from skhsi.scene._rows import (
 from skhsi.scene._scene import Scene
 from skhsi.scene._sources import check_size
 from skhsi.scene._stored import Storage, StoredSource
+from skhsi.scene._swath import Swath
 from skhsi.scene._tiling import Tiling, Window, flat_indices, inside, overlap
 
 __all__ = [
@@ -26,6 +27,7 @@ __all__ = [
     "Scene",
     "Storage",
     "StoredSource",
+    "Swath",
     "Tiling",
     "Window",
     "block_length",

@@ -5,6 +5,7 @@ from numpy.typing import ArrayLike
 
 from skhsi.scene._georeference import GRID_TOLERANCE, Georeference
 from skhsi.scene._sources import Source, require_one_image
+from skhsi.scene._stored import StoredSource
 from skhsi.scene._tiling import Window, shifted, window_shape
 from skhsi.utils.arrays import Array
 
@@ -42,6 +43,12 @@ class CropSource(Source):
         return (down + self.corner[0]) * self.whole.shape[1] + across + self.corner[1]
 
 
+def crop_of(whole: Source, window: Window) -> Source:
+    """Return a source of a window of another."""
+    part = whole.narrowed(window) if isinstance(whole, StoredSource) else None
+    return part or CropSource(whole, window)
+
+
 def checked_window(rows: object, cols: object, shape: tuple[int, ...]) -> Window:
     """Give two slices explicit bounds inside an image."""
     window = []
@@ -58,7 +65,7 @@ def checked_window(rows: object, cols: object, shape: tuple[int, ...]) -> Window
 
 def window_around(bounds: ArrayLike, georeference: Georeference | None) -> Window:
     """Return the smallest window that covers ``(left, bottom, right, top)``."""
-    if georeference is None or georeference.lookup is not None:
+    if georeference is None or not georeference.is_gridded:
         raise ValueError("Only a scene with a transform can be cropped to bounds.")
     box = np.asarray(bounds, float)
     if box.shape != (4,) or not np.isfinite(box).all():

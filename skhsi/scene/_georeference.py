@@ -1,5 +1,6 @@
 """Where a scene's pixels lie on the ground."""
 
+import re
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -10,6 +11,8 @@ from skhsi.utils.extras import import_extra
 
 # Two grids are the same if their corners agree to this fraction of a pixel.
 GRID_TOLERANCE = 0.01
+# GDAL knows the OGC's addresses without asking.
+_ADDRESS = re.compile(r"(?i)\s*(ESRI::)?(/vsi|\w+://(?!(www\.)?opengis\.net/def/crs/))")
 
 
 @dataclass(frozen=True)
@@ -39,6 +42,39 @@ class Georeference:
             )
         crs_text = _rasterio_crs(crs).to_wkt() if crs else None
         return cls(tuple(numbers[:6].tolist()), crs_text)
+
+    @classmethod
+    def from_centres(
+        cls, x: Array, y: Array, crs: Any = None, stated: Array | None = None
+    ) -> "Georeference":
+        """Fit a grid to the pixels' centres, which broadcast to ``(rows, cols)``.
+
+        ``stated`` is a transform in GDAL's order. It gives the step along an axis
+        that has a single pixel.
+        """
+        x, y = np.broadcast_arrays(x, y)
+        steps = np.full(6, np.nan) if stated is None else stated
+        first_row = np.column_stack([x[0], y[0]]).astype(float)
+        first_col = np.column_stack([x[:, 0], y[:, 0]]).astype(float)
+        across = _mean_step(first_row, steps[[1, 4]])
+        down = _mean_step(first_col, steps[[2, 5]])
+        corner = first_row[0] - (across + down) / 2
+        place = cls.checked(np.column_stack([across, down, corner]).ravel(), crs)
+        n_rows, n_cols = x.shape
+        rows = np.r_[np.zeros(n_cols), np.arange(n_rows), n_rows - 1].astype(int)
+        cols = np.r_[np.arange(n_cols), np.zeros(n_rows), n_cols - 1].astype(int)
+        centres = np.column_stack([x[rows, cols], y[rows, cols]])
+        # Coordinates are often stored as float32, which blurs them.
+        blur = np.spacing(np.abs(centres).max()) / np.hypot(*across)
+        misfit = place.to_cells(centres) - np.column_stack([cols, rows]) - 0.5
+        if not np.abs(misfit).max() <= 10 * GRID_TOLERANCE + blur:
+            raise ValueError("The coordinates are not evenly spaced.")
+        return place
+
+    @property
+    def is_gridded(self) -> bool:
+        """Whether the scene's pixels are themselves the cells of the grid."""
+        return self.lookup is None
 
     @property
     def crs(self) -> Any:
@@ -116,10 +152,17 @@ def describe_grid(shape: tuple[int, ...], georeference: Georeference | None) -> 
     return f"{shape[0]} x {shape[1]} pixels, transform ({numbers}), {name}"
 
 
+def _mean_step(points: Array, stated: Array) -> Array:
+    return (points[-1] - points[0]) / (len(points) - 1) if len(points) > 1 else stated
+
+
 def _is_unusable(a: float, b: float, c: float, d: float, e: float) -> bool:
     """Tell a singular transform, or a north-up one in GDAL's order."""
     return a * e == b * d or (c == e == 0 and a != 0)
 
 
 def _rasterio_crs(crs: Any) -> Any:
+    # A file may give any text as its CRS, and GDAL would download an address.
+    if isinstance(crs, str) and _ADDRESS.match(crs):
+        raise ValueError(f"A CRS is a code or a definition, not the address {crs!r}.")
     return import_extra("rasterio.crs", "io").CRS.from_user_input(crs)

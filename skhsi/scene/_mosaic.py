@@ -124,7 +124,7 @@ def place_on_one_grid(
     first = places[0]
     starts = []
     for number, (place, shape) in enumerate(zip(places, shapes, strict=True)):
-        if first is None or place is None or place.lookup is not None:
+        if first is None or place is None or not place.is_gridded:
             raise ValueError(f"Scene {number} has no transform, which a mosaic needs.")
         starts.append(first.locate(place, shape))
         if starts[-1] is None:
@@ -134,5 +134,11 @@ def place_on_one_grid(
                 "grid first."
             )
     assert first is not None
+    spots = {(start, shape[:2]) for start, shape in zip(starts, shapes, strict=True)}
+    if shapes[0][2] == 1 and len(spots) < len(shapes):
+        raise ValueError(
+            "Some of these scenes have one band and cover the same pixels, so they "
+            "look like bands rather than tiles. read_scene([paths]) stacks bands."
+        )
     corner = np.array(starts).min(axis=0)
     return np.array(starts) - corner, first.shifted(*corner)

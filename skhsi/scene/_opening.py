@@ -19,7 +19,10 @@ from skhsi.utils.fill import Fill
 
 
 def open_cube(
-    cube: ArrayLike, mask: ArrayLike | None, nodata: float | None
+    cube: ArrayLike,
+    mask: ArrayLike | None,
+    nodata: float | None,
+    good: Array | None = None,
 ) -> tuple[Source, Array]:
     """Return a source of a cube's live bands, and which of its bands those are."""
     declared = () if nodata is None else (nodata,)
@@ -28,13 +31,12 @@ def open_cube(
         storage = LazyStorage(cube)
         check_size(storage.shape, "The cube")
         source = StoredSource(
-            storage, float_type(storage.dtype), nodata=declared, mask=mask
+            storage, float_type(storage.dtype), nodata=declared, masks=[mask], good=good
         )
         return source, np.isin(np.arange(storage.shape[2]), source.bands)
     values = _checked_cube(cube)
-    fill, alive = Fill.decide(
-        lambda: [values], declared, np.ones(values.shape[2], bool)
-    )
+    good = np.ones(values.shape[2], bool) if good is None else good
+    fill, alive = Fill.decide(lambda: [values], declared, good)
     if not alive.any():
         raise ValueError("The cube has no valid pixel: it is all NaN or no-data.")
     values = private_copy(values) if alive.all() else values.compress(alive, axis=2)

@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike, DTypeLike
 from skhsi.scene._bands import Bands, shared_bands
 from skhsi.scene._cache import Memo
 from skhsi.scene._calibration import calibrated
-from skhsi.scene._crop import CropSource, checked_window, window_around
+from skhsi.scene._crop import CropSource, checked_window, crop_of, window_around
 from skhsi.scene._derived import FilteredSource, JoinedSource, PixelwiseSource
 from skhsi.scene._georeference import Georeference
 from skhsi.scene._identity import content_name
@@ -28,7 +28,7 @@ from skhsi.scene._pixels import Pixels
 from skhsi.scene._resampling import mix_bands, resampling_matrix
 from skhsi.scene._sources import ArraySource, Source, preset_states, require_one_image
 from skhsi.scene._typical import typical_spectra
-from skhsi.scene._xarray import scene_arguments, to_data_array
+from skhsi.scene._xarray import scene_parts, to_data_array
 from skhsi.utils.arrays import Array, read_only
 from skhsi.utils.fill import VALID, Fill
 from skhsi.utils.labels import labelled_positions
@@ -165,9 +165,10 @@ class Scene:
 
         ``band_dim`` is needed unless that dimension is called ``band(s)`` or
         ``wavelength(s)``. The attributes ``_FillValue``, ``scale_factor`` and
-        ``add_offset`` are applied. Values that are not in memory stay so.
+        ``add_offset`` are applied, and so is a coordinate ``good_wavelengths``. Values
+        that are not in memory stay so.
         """
-        return cls(**scene_arguments(array, band_dim))
+        return cls.from_source(*scene_parts(array, band_dim))
 
     @property
     def source(self) -> Source:
@@ -216,9 +217,10 @@ class Scene:
         """The ``Affine`` from columns and rows to x and y, if there is one.
 
         An EMIT scene has none: its maps reach the ground through a lookup table.
+        Nor has a swath, whose maps keep its longitudes and latitudes.
         """
         place = self._georeference
-        return place.affine if place and place.lookup is None else None
+        return place.affine if place and place.is_gridded else None
 
     @property
     def files(self) -> tuple[Path, ...]:
@@ -271,10 +273,7 @@ class Scene:
         if self._source.filter_tiling:  # Filter tile by tile, as for any other reader.
             pixels = self.pixels()
             return read_only(pixels.to_image(pixels))
-        cube = self._source.read(*self._source.whole_window)
-        if not self.mask.all():
-            cube = np.where(self.mask[..., None], cube, self.dtype.type(np.nan))
-        return read_only(cube)
+        return read_only(self._source.read_masked())
 
     @property
     def fingerprint(self) -> str:
@@ -321,7 +320,7 @@ class Scene:
         place = self._georeference and self._georeference.cropped(
             *window, self.shape[1]
         )
-        return Scene.from_source(CropSource(self._source, window), self._bands, place)
+        return Scene.from_source(crop_of(self._source, window), self._bands, place)
 
     def select_bands(
         self,
@@ -426,10 +425,11 @@ class Scene:
         return Scene.from_source(source, self._bands, self._georeference)
 
     def to_xarray(self) -> Any:
-        """Return a ``(y, x, band)`` ``DataArray`` in memory, with NaN where masked.
+        """Return a ``(band, y, x)`` ``DataArray`` in memory, with NaN where masked.
 
         Its coordinates are the wavelengths, the pixels' centres and
-        ``spatial_ref``, as far as they are known.
+        ``spatial_ref``, or a swath's ``longitude`` and ``latitude``, as far as they
+        are known.
         """
         return to_data_array(self.cube, self._bands, self._georeference)
 

@@ -61,6 +61,13 @@ class Source(ABC):
     def select_bands(self, kept: Array) -> "Source":
         """Return a source of some bands, in which no other band spoils a pixel."""
 
+    def read_masked(self) -> Array:
+        """Return all the values, with NaN where a pixel is not valid."""
+        cube = self.read(*self.whole_window)
+        if self.mask.all():
+            return cube
+        return np.where(self.mask[..., None], cube, self.dtype.type(np.nan))
+
     def prepare(self, index: int) -> None:
         """Do, on all cores, the work that reads near a flat index will share."""
         for parent in self.parents:

@@ -3,7 +3,8 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
-from math import isqrt
+from itertools import chain
+from math import isqrt, prod
 from pathlib import Path
 from typing import Any
 
@@ -11,14 +12,16 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from skhsi.scene._blocks import BLOCK_VALUES
-from skhsi.scene._cache import Token
+from skhsi.scene._cache import MAX_FILE_TILE_BYTES, Token
 from skhsi.scene._sources import Source, preset_states, with_preset
-from skhsi.scene._tiling import Tiling, Window, overlap, window_shape
+from skhsi.scene._tiling import Tiling, Window, overlap, shifted, window_shape
 from skhsi.utils.arrays import Array
 from skhsi.utils.fill import DECLARED, VALID, Fill, consecutive_runs, is_measured
 from skhsi.utils.threads import run_blocks
 
 TILE_BYTES = 2**25
+# Opening a file looks first at a window of this size, which usually settles its fill.
+GLANCE_BYTES = 2**21
 
 
 class Storage(ABC):
@@ -28,8 +31,6 @@ class Storage(ABC):
     dtype: np.dtype[Any]
     #: The rows and columns that are decoded together, if reading needs decoding.
     chunk_shape: tuple[int, int] | None = None
-    #: Whether small chunks are best loaded several at a time.
-    joins_chunks = True
     #: The size of the values that a pickle carries.
     nbytes = 0
 
@@ -40,6 +41,22 @@ class Storage(ABC):
     def load_mask(self, rows: slice, cols: slice) -> Array | bool:
         """Return which pixels of a window the file does not mask in itself."""
         return True
+
+
+class WindowStorage(Storage):
+    """A window of another storage, which is loaded in one piece."""
+
+    def __init__(self, whole: Storage, window: Window) -> None:
+        self.whole, self.corner = whole, (window[0].start, window[1].start)
+        self.chunk_shape = window_shape(window)
+        self.shape = (*self.chunk_shape, whole.shape[2])
+        self.dtype, self.nbytes = whole.dtype, whole.nbytes
+
+    def load(self, rows: slice, cols: slice) -> Array:
+        return self.whole.load(*shifted((rows, cols), *self.corner))
+
+    def load_mask(self, rows: slice, cols: slice) -> Array | bool:
+        return self.whole.load_mask(*shifted((rows, cols), *self.corner))
 
 
 class StoredSource(Source):
@@ -55,7 +72,7 @@ class StoredSource(Source):
         dtype: DTypeLike,
         *,
         nodata: Iterable[float] = (),
-        mask: Any = None,
+        masks: Iterable[Any] = (),
         good: Array | None = None,
         gains: Array | None = None,
         offsets: Array | None = None,
@@ -63,23 +80,43 @@ class StoredSource(Source):
     ) -> None:
         super().__init__(storage.shape, dtype)
         self.storage, self.is_tiled = storage, storage.chunk_shape is not None
-        self.preset = preset_states(mask, self.shape)
+        presets = [
+            preset_states(mask, self.shape) for mask in masks if mask is not None
+        ]
+        self.preset = np.max(presets, axis=0) if presets else None
         self.gains = _unless_all(gains, 1, self.dtype)
         self.offsets = _unless_all(offsets, 0, self.dtype)
         self._files = tuple(path.absolute() for path in files)
         self._token = Token()
-        self._tiling = Tiling(self.images, _tile_shape(storage))
+        self._tiling = Tiling(self.images, _tile_shape(storage, TILE_BYTES))
+        self._glance = self._central_window()
         good = np.ones(self.shape[2], bool) if good is None else good
-        self.fill, alive = Fill.decide(self._all_raw, nodata, good)
+        self.fill, alive = Fill.decide(self._glance_then_all, nodata, good)
         self.bands = self._live = np.flatnonzero(alive)
         self.shape = (*self.shape[:2], len(self.bands))
         self._check_some_pixel(self._files[0] if self._files else "The cube")
         self._runs = consecutive_runs(self.bands)
 
+    def _central_window(self) -> Window:
+        """Return a few chunks near the centre, where a border of fill seldom is."""
+        n_rows, n_cols, _ = self.shape
+        if n_rows * n_cols <= _pixels_in(TILE_BYTES, self.storage):
+            return self.whole_window
+        height, width = _tile_shape(self.storage, GLANCE_BYTES)
+        top, left = n_rows // 2 // height * height, n_cols // 2 // width * width
+        width = min(width, n_cols - left)
+        height = min(
+            height,
+            n_rows - top,
+            max(1, _pixels_in(GLANCE_BYTES, self.storage) // width),
+        )
+        return slice(top, top + height), slice(left, left + width)
+
     def _check_some_pixel(self, subject: object) -> None:
         reason = "it is all NaN or no-data."
         if len(self.bands):
-            if any((self.screen(*w) == VALID).any() for w in self.tiling.windows()):
+            windows = chain([self._glance], self.tiling.windows())
+            if any((self.screen(*window) == VALID).any() for window in windows):
                 return
             counts = np.sum(
                 [
@@ -99,6 +136,20 @@ class StoredSource(Source):
     def select_bands(self, kept: Array) -> "StoredSource":
         bands = self.bands[kept]
         return self._changed(len(bands), bands=bands, _runs=consecutive_runs(bands))
+
+    def narrowed(self, window: Window) -> "StoredSource | None":
+        """Return a small window of a large file, which then decodes no whole tile."""
+        most = _pixels_in(TILE_BYTES, self.storage)
+        is_cached_whole = prod(self.shape[:2]) <= _pixels_in(
+            MAX_FILE_TILE_BYTES, self.storage
+        )
+        if not self.is_tiled or is_cached_whole or prod(window_shape(window)) > most:
+            return None
+        part = self._changed(self.shape[2], storage=WindowStorage(self.storage, window))
+        Source.__init__(part, (*window_shape(window), self.shape[2]), self.dtype)
+        part.preset = None if self.preset is None else self.preset[window].copy()
+        part._token, part._tiling = Token(), Tiling(part.images, window_shape(window))
+        return part
 
     @property
     def nbytes(self) -> int:
@@ -121,12 +172,41 @@ class StoredSource(Source):
             _in_strips(self._decode, raw, values[here])
         return values
 
+    def read_masked(self) -> Array:
+        """Decode and screen each tile in turn, so that it is loaded only once."""
+        cube, states = (
+            np.empty(self.shape, self.dtype),
+            np.empty(self.shape[:2], np.uint8),
+        )
+        windows = list(self.tiling.windows())
+        known = self._known.get("mask")
+
+        def read_tile(block: slice) -> None:
+            window = windows[block.start]
+            raw = self._raw_tile(*window, keep=len(windows) == 1)
+            _in_strips(self._decode, raw, cube[window])
+            states[window] = (
+                self._screened(window, [(np.s_[:, :], raw)])
+                if known is None
+                else known[window]
+            )
+            cube[window][states[window] != VALID] = np.nan
+
+        run_blocks(read_tile, len(windows), 1)
+        self._known["mask"] = self._admitted(states, is_whole=True)
+        return cube
+
     def screen(self, rows: slice, cols: slice) -> Array:
-        states = np.empty(window_shape((rows, cols)), np.uint8)
-        for here, raw in self._raw_pieces(rows, cols):
+        return self._screened((rows, cols), self._raw_pieces(rows, cols))
+
+    def _screened(
+        self, window: Window, pieces: Iterable[tuple[Window, Array]]
+    ) -> Array:
+        states = np.empty(window_shape(window), np.uint8)
+        for here, raw in pieces:
             _in_strips(self._screen, raw, states[here])
-        states = np.where(self.storage.load_mask(rows, cols), states, DECLARED)
-        return with_preset(states, self.preset, (rows, cols))
+        states = np.where(self.storage.load_mask(*window), states, DECLARED)
+        return with_preset(states, self.preset, window)
 
     def take(self, index: Array) -> Array:
         if not self.is_tiled:
@@ -140,8 +220,13 @@ class StoredSource(Source):
             spectra[members] = self._take_from(raw, local)
         return spectra
 
+    def _glance_then_all(self) -> Iterator[Array]:
+        yield self._raw_tile(*self._glance)
+        if window_shape(self._glance) != self.shape[:2]:
+            yield from self._all_raw()
+
     def _all_raw(self) -> Iterator[Array]:
-        return (self._raw_tile(*tile) for tile in self.tiling.windows())
+        return (self._raw_tile(*tile, keep=False) for tile in self.tiling.windows())
 
     def _raw_pieces(self, rows: slice, cols: slice) -> Iterator[tuple[Window, Array]]:
         """Yield a window's raw values, in all the stored bands, with their places."""
@@ -150,9 +235,9 @@ class StoredSource(Source):
             here, there = overlap((rows, cols), [t.start for t in tile], raw.shape)
             yield here, raw[there]
 
-    def _raw_tile(self, rows: slice, cols: slice) -> Array:
+    def _raw_tile(self, rows: slice, cols: slice, keep: bool = True) -> Array:
         load = partial(self.storage.load, rows, cols)
-        if not self.is_tiled:
+        if not self.is_tiled or not keep:
             return load()
         return self._token.remember_file_tile(f"{rows} {cols}", load)
 
@@ -200,11 +285,14 @@ class StoredSource(Source):
         out[...] = self.fill.screen(raw, self.bands, self._live)
 
 
-def _tile_shape(storage: Storage) -> tuple[int, int]:
-    _, n_cols, n_bands = storage.shape
+def _pixels_in(n_bytes: int, storage: Storage) -> int:
+    return n_bytes // (storage.shape[2] * storage.dtype.itemsize)
+
+
+def _tile_shape(storage: Storage, n_bytes: int) -> tuple[int, int]:
+    n_cols = storage.shape[1]
     height, width = storage.chunk_shape or (1, n_cols)
-    chunk_bytes = height * width * n_bands * storage.dtype.itemsize
-    n_chunks = max(1, storage.joins_chunks * TILE_BYTES // chunk_bytes)
+    n_chunks = max(1, _pixels_in(n_bytes, storage) // (height * width))
     n_across = min(isqrt(n_chunks), -(-n_cols // width))
     return n_chunks // n_across * height, n_across * width
 

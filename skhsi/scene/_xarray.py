@@ -1,33 +1,44 @@
 """Conversion to and from xarray, in the conventions of CF and rioxarray."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from skhsi.scene._bands import Bands
-from skhsi.scene._georeference import GRID_TOLERANCE, Georeference
+from skhsi.scene._georeference import Georeference
+from skhsi.scene._opening import open_cube
+from skhsi.scene._sources import Source
+from skhsi.scene._swath import Swath
+from skhsi.utils import band_lists
 from skhsi.utils.arrays import Array
 from skhsi.utils.extras import import_extra
-from skhsi.utils.wavelengths import to_nanometres
 
-_BAND_DIMS = ("band", "bands", "wavelength", "wavelengths")
-_COLUMN_DIMS = ("x", "lon", "longitude")
-_ROW_DIMS = ("y", "lat", "latitude")
+# On the coordinate "band", it says that this holds a scene's band_indices.
+_COUNT = "n_original_bands"
 _GDAL_ORDER = (2, 0, 1, 5, 3, 4)
 
 
 def to_data_array(cube: Array, bands: Bands, place: Georeference | None) -> Any:
-    """Return a scene's parts as a ``DataArray``."""
+    """Return a scene as a ``DataArray``, with the bands first as rioxarray needs."""
     xarray = import_extra("xarray", "io")
-    coords: dict[str, Any] = {"band": bands.indices}
+    coords: dict[str, Any] = {"band": ("band", bands.indices, {_COUNT: bands.n_original})}
+    attrs: dict[str, Any] = {"_FillValue": cube.dtype.type(np.nan)}
     for name, values in (("wavelength", bands.wavelengths), ("fwhm", bands.fwhm)):
         if values is not None:
             coords[name] = ("band", values, {"units": "nm"})
+    if bands.wavelengths is not None:  # rioxarray saves attributes, not coordinates.
+        attrs |= band_lists.as_attributes(bands.wavelengths, bands.fwhm)
     if bands.names is not None:
         coords["band_name"] = ("band", bands.names)
-    if place is not None and place.lookup is None:
+    if isinstance(place, Swath):
+        coords["longitude"] = (("y", "x"), place.longitudes, {"units": "degrees_east"})
+        coords["latitude"] = (("y", "x"), place.latitudes, {"units": "degrees_north"})
+    elif place is not None and place.is_gridded:
         coords |= _ground_coords(place, cube.shape)
-    return xarray.DataArray(np.array(cube), coords, ("y", "x", "band"))
+    values = np.array(cube).transpose(2, 0, 1)
+    return xarray.DataArray(values, coords, ("band", "y", "x"), attrs=attrs)
 
 
 def _ground_coords(place: Georeference, shape: tuple[int, ...]) -> dict[str, Any]:
@@ -46,58 +57,97 @@ def _ground_coords(place: Georeference, shape: tuple[int, ...]) -> dict[str, Any
     }
 
 
-def scene_arguments(array: Any, band_dim: str | None) -> dict[str, Any]:
-    """Return the arguments of ``Scene`` that a ``DataArray`` holds."""
+def scene_parts(
+    array: Any, band_dim: str | None
+) -> tuple[Source, Bands, Georeference | None]:
+    """Return the values, the bands and the place that a ``DataArray`` holds."""
     xarray = import_extra("xarray", "io")
     if not isinstance(array, xarray.DataArray) or array.ndim != 3:
         raise ValueError(
             "from_xarray takes a 3-D DataArray, such as dataset['reflectance']; got "
             f"a {type(array).__name__} with dims {tuple(getattr(array, 'dims', ''))}."
         )
-    band_dim = band_dim or next((d for d in _BAND_DIMS if d in array.dims), None)
+    spectral = (dim for dim in array.dims if dim in band_lists.CENTRE_NAMES)
+    band_dim = band_dim or next(spectral, None)
     if band_dim not in array.dims:
         raise ValueError(f"Say which of {array.dims} holds the bands, with band_dim=.")
     axes = [dim for dim in array.dims if dim != band_dim]
-    if axes[0] in _COLUMN_DIMS or axes[1] in _ROW_DIMS:
+    if axes[0] in band_lists.COLUMN_NAMES or axes[1] in band_lists.ROW_NAMES:
         axes.reverse()
     # CF decoding masks the fill value and then scales, unless that is already done.
     array = xarray.decode_cf(array.to_dataset(name="cube"))["cube"]
     array = array.transpose(*axes, band_dim)
-    centres = array.coords.get("wavelength", array.coords.get("wavelengths"))
-    unit = "" if centres is None else centres.attrs.get("units", "")
-    wavelengths, fwhm = to_nanometres(centres, array.coords.get("fwhm"), unit)
-    return {
-        "cube": array,
-        "wavelengths": wavelengths,
-        "fwhm": fwhm,
-        "band_names": array.coords.get("band_name"),
-        **_georeference_arguments(array),
-    }
+    cube = array
+    # rioxarray leaves scales that differ by band to its caller.
+    for key, apply in ("scales", np.multiply), ("offsets", np.add):
+        if (values := _per_band(array, [key])[0]) is not None:
+            cube = apply(cube, values.astype(np.result_type(cube.dtype, np.float32)))
+    names = _band_names(array)
+    centres, unit = _per_band(array, band_lists.CENTRE_NAMES)
+    if centres is None and names is not None:
+        centres, unit = band_lists.centres_in_names(names)
+    widths, _ = _per_band(array, band_lists.WIDTH_NAMES)
+    good, _ = _per_band(array, band_lists.GOOD_BAND_NAMES)
+    listed = band_lists.stated_bands(centres, widths, unit, "The array", good)
+    source, alive = open_cube(cube, None, None, listed.good_bands)
+    bands = Bands.checked(len(alive), listed.wavelengths, listed.fwhm, names)
+    numbers = array.coords.get("band")
+    if numbers is not None and _COUNT in numbers.attrs:
+        indices = numbers.to_numpy().astype(np.intp)
+        bands = replace(bands, n_original=int(numbers.attrs[_COUNT]), indices=indices)
+    return source, bands.select(alive), _georeference(array)
 
 
-def _georeference_arguments(array: Any) -> dict[str, Any]:
+def _per_band(array: Any, names: Sequence[str]) -> tuple[Array | None, str]:
+    """Return a list and its unit. Coordinates prevail, as they follow slicing."""
+    coords = {str(name).lower(): coord for name, coord in array.coords.items()}
+    stated = str(array.attrs.get("wavelength_units", ""))
+    lists = [
+        (name, coords[name].to_numpy(), coords[name].attrs.get("units", ""))
+        for name in names
+        if name in coords and coords[name].dims == array.dims[2:] and _COUNT not in coords[name].attrs
+    ]
+    lists += [(name, array.attrs[name], "") for name in names if name in array.attrs]
+    for name, listed, unit in lists:
+        items = listed.strip("{}[]").split(",") if isinstance(listed, str) else listed
+        try:
+            values = np.array(items, float, ndmin=1)
+        except ValueError:
+            continue
+        if values.shape != array.shape[2:]:
+            continue
+        unit = band_lists.unit_of_centres(name, values, unit)
+        if unit != "index":
+            return values, unit or stated
+    return None, ""
+
+
+def _band_names(array: Any) -> list[str] | None:
+    names = array.coords.get("band_name", array.attrs.get("long_name"))
+    if np.shape(names) != array.shape[2:]:
+        return None
+    return [str(name) for name in np.asarray(names)]
+
+
+def _georeference(array: Any) -> Georeference | None:
     """Read the transform off the coordinates, since slicing leaves attributes stale."""
-    mapping = array.coords.get(array.attrs.get("grid_mapping", "spatial_ref"))
+    key = array.attrs.get("grid_mapping") or array.encoding.get("grid_mapping")
+    mapping = array.coords.get(key or "spatial_ref")
     attrs = {} if mapping is None else mapping.attrs
     crs = attrs.get("crs_wkt") or attrs.get("spatial_ref") or array.attrs.get("crs")
-    names = ("xc", "yc") if "xc" in array.coords else array.dims[1::-1]
-    if not (crs or attrs) or not all(name in array.coords for name in names):
-        return {}
-    plane = array[:, :, 0]  # Only its coordinates are read.
-    centres = np.stack(
-        [array[name].broadcast_like(plane).transpose(*plane.dims) for name in names], -1
-    ).astype(float)
-    stated = np.array(attrs.get("GeoTransform", "nan " * 6).split(), float)
-    across = _mean_step(centres[0], stated[[1, 4]])
-    down = _mean_step(centres[:, 0], stated[[2, 5]])
-    corner = centres[0, 0] - (across + down) / 2
-    place = Georeference.checked(np.column_stack([across, down, corner]).ravel())
-    cells = np.moveaxis(np.indices(plane.shape)[::-1], 0, -1) + 0.5
-    # Coordinates are often stored as float32, which blurs them.
-    if np.abs(place.to_cells(centres) - cells).max() > 10 * GRID_TOLERANCE:
-        raise ValueError(f"The coordinates {names} are not evenly spaced.")
-    return {"crs": crs, "transform": place.transform}
+    plane = array[:, :, 0]
 
+    def spread(*names: str) -> list[Array]:
+        if not all(name in array.coords for name in names):
+            return []
+        spread = (array[name].broadcast_like(plane) for name in names)
+        return [coord.transpose(*plane.dims).to_numpy() for coord in spread]
 
-def _mean_step(points: Array, stated: Array) -> Array:
-    return (points[-1] - points[0]) / (len(points) - 1) if len(points) > 1 else stated
+    centres = spread("xc", "yc") or spread(*plane.dims[::-1])
+    if centres and (crs or attrs):
+        stated = np.array(attrs.get("GeoTransform", "nan " * 6).split(), float)
+        place = Georeference.from_centres(centres[0], centres[1], crs, stated)
+        # rioxarray gives the identity to an image that has no place.
+        return place if crs or place.transform != (1, 0, 0, 0, 1, 0) else None
+    degrees = spread("longitude", "latitude") or spread("lon", "lat")
+    return Swath(*degrees) if degrees else None

@@ -20,6 +20,8 @@ HUGE = np.float32(1e30)
 FAR_BELOW, FAR_ABOVE = 0.25, 2.0
 MIN_MARKED_BANDS = 3
 CUSTOMARY_MARKERS = (-9999, -32767, -32768)
+# EMIT and AVIRIS put this in every pixel of the bands that water vapour hides.
+PLACEHOLDER = -0.01
 MIN_PROBED, PROBED_VALUES = 48, 2**12
 
 
@@ -53,6 +55,9 @@ class Fill:
         fill = cls(values, len(values) == len(given) and int(good.sum()) > 1)
         if fill.guesses and len(probe := _probe(pieces(), values, good)):
             fill = fill._with_bounds(probe)
+            is_placeholder = (np.abs(probe - PLACEHOLDER) < 1e-7).all(axis=0)
+            good = good.copy()
+            good[good] = ~is_placeholder
         return fill, _live_bands(pieces(), fill.values, good)
 
     def _with_bounds(self, probe: Array) -> "Fill":

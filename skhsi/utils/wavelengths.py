@@ -12,7 +12,7 @@ WAVELENGTH_TOLERANCE_NM = 0.1
 
 _NANOMETRES_PER_UNIT = {
     r"nm|nanomet(er|re)s?": 1.0,
-    r"[uμ]m|micromet(er|re)s?|microns?": 1e3,
+    r"[uμ\ufffd]m|micromet(er|re)s?|microns?": 1e3,
     r"mm|millimet(er|re)s?": 1e6,
     r"cm|centimet(er|re)s?": 1e7,
     r"m|met(er|re)s?": 1e9,
@@ -20,10 +20,12 @@ _NANOMETRES_PER_UNIT = {
 }
 # Wavelength in nm is these constants divided by the wavenumber or frequency.
 _RECIPROCAL_UNITS = {
-    r"wavenumbers?|cm\^?-1|1/cm": 1e7,
+    r".*(wave ?numbers?|cm ?(\^|\*\*)?[{(]?[-−⁻][1¹]|/ ?cm|inverse c).*": 1e7,
     r"ghz": 299_792_458.0,
     r"mhz": 299_792_458e3,
 }
+# A Raman shift is in cm⁻¹ too, but is measured from a laser line that no file gives.
+_NOT_WAVELENGTHS = r".*(raman|shift).*|index|k?ev|m/z"
 # From the ultraviolet to the thermal infrared. The same in µm cannot overlap it.
 _OPTICAL_RANGE_NM = (150, 25_000)
 
@@ -41,7 +43,7 @@ def to_nanometres(
     centres = np.asarray(wavelengths, float)
     widths = np.asarray(np.nan if fwhm is None else fwhm, float)
     unit = unit.strip().casefold()
-    if not _is_positive(centres) or unit == "index":
+    if not _is_positive(centres) or re.fullmatch(_NOT_WAVELENGTHS, unit):
         return None, None
     with np.errstate(over="ignore", invalid="ignore"):
         if constant := _look_up(unit, _RECIPROCAL_UNITS):
@@ -55,6 +57,12 @@ def to_nanometres(
     if not _is_positive(centres):
         return None, None
     return centres, widths if _is_positive(widths) else None
+
+
+def states_unit(unit: str) -> bool:
+    """Return whether a text names a unit, rather than nothing or "Unknown"."""
+    names = (*_NANOMETRES_PER_UNIT, *_RECIPROCAL_UNITS, _NOT_WAVELENGTHS)
+    return any(re.fullmatch(name, unit.strip().casefold()) for name in names)
 
 
 def _length_factor(centres: Array, unit: str) -> float | None:

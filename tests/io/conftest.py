@@ -63,10 +63,12 @@ def gdal():
 def geotiff(tmp_path, gdal):
     """Write a GeoTIFF with rasterio, and return its path."""
 
-    def write(cube, name="scene.tif", edit=lambda dataset: None, **profile):
+    def write(cube, name="scene.tif", edit=lambda dataset: None, kinds=(), **profile):
         bands = np.atleast_3d(cube).transpose(2, 0, 1)
         profile |= dict(zip(("count", "height", "width"), bands.shape, strict=True))
         with gdal(tmp_path / name, "w", "GTiff", dtype=cube.dtype, **profile) as out:
+            if kinds:
+                out.colorinterp = kinds
             out.write(bands)
             edit(out)
         return tmp_path / name

@@ -125,11 +125,7 @@ def test_labels_come_back_through_the_lookup_table(emit, cube, tmp_path):
         assert_array_equal(read_labels(path, scene), labels)
 
 
-def test_other_netcdf_files_are_refused(tmp_path, emit, cube):
-    with h5py.File(tmp_path / "other.nc", "w") as file:
-        file["cube"] = cube
-    with pytest.raises(ValueError, match="from_xarray"):
-        read_scene(tmp_path / "other.nc")
+def test_damaged_emit_files(emit):
     with h5py.File(emit, "r+") as file:
         file["location/glt_x"][0, 0] = 10
     with pytest.raises(ValueError, match="points outside"):

@@ -56,6 +56,7 @@ def folder(tmp_path_factory):
     return tmp_path_factory.mktemp("files")
 
 
+@pytest.mark.filterwarnings("ignore:.*fuzzed")
 @settings(max_examples=100)
 @given(st.dictionaries(st.sampled_from(WORDS), JUNK, min_size=1, max_size=2))
 @example({"30": "1e308", "31": "1e308"})

@@ -3,6 +3,7 @@ import pickle
 
 import numpy as np
 import pytest
+import rasterio
 from numpy.testing import assert_allclose, assert_array_equal
 
 from skhsi.io import read_scene
@@ -37,6 +38,8 @@ def test_layouts_and_types(envi, cube, interleave, stored, read):
         ("x", "x.hdr"),
         ("x.v1.2", "x.v1.2.hdr"),
         ("x.BSQ", "x.HDR"),
+        ("x.hyspex", "x.hdr"),
+        ("x[1].cue", "x[1].hdr"),
     ],
 )
 def test_either_path_opens_the_scene(envi, cube, tmp_path, data, header):
@@ -97,10 +100,10 @@ def test_headers_as_programs_write_them(envi, cube, habit):
     assert scene.transform.b == pytest.approx(15)
 
 
-def test_names_in_latin_1(envi, cube):
+def test_a_name_that_is_not_utf_8_shows_it(envi, cube):
     path = envi(cube[..., :2])
-    edit_header(path, lambda text: text + b"band names = {0.4 \xb5m, gr\xfcn}")
-    assert read_scene(path).band_names.tolist() == ["0.4 µm", "grün"]
+    edit_header(path, lambda text: text + b"band names = {gr\xfcn, \xc2\xb5m}")
+    assert read_scene(path).band_names.tolist() == ["gr\ufffdn", "µm"]
 
 
 @pytest.mark.parametrize(
@@ -116,6 +119,8 @@ def test_names_in_latin_1(envi, cube):
         ("900, 400", "", [900, 400]),
         ("900, 900", "", [900, 900]),
         ("25000, 10000", "Wavenumber", [400, 1000]),
+        ("4000, 2500", "cm⁻¹", [2500, 4000]),
+        ("400, 900", "Raman shift (cm-1)", None),
         ("1, 2", "", None),
         ("0, 1", "", None),
         ("30, 90", "", None),
@@ -196,11 +201,51 @@ def test_bad_headers_name_the_cause(envi, cube, line, message):
         read_scene(envi(cube, line))
 
 
-def test_another_programs_header_is_refused(envi, cube):
-    path = envi(cube)
-    edit_header(path, lambda _: b"BYTEORDER I\nLAYOUT BIL\nNROWS 6\n")
-    with pytest.raises(ValueError, match="not an ENVI header"):
-        read_scene(path)
+def test_an_axis_with_no_unit_that_may_be_wavenumbers(envi, cube):
+    with pytest.warns(UserWarning, match="may be nm or cm-1"):
+        scene = read_scene(envi(cube[..., :2], "wavelength = {900, 3900}"))
+    assert scene.wavelengths is None
+
+
+def test_bad_bands_under_other_keys_and_without_wavelengths(envi, cube):
+    lines = ["wavelengths = {0, 0.5, 0.6, 0.7, 0.8}", "fwhm = {0, 5, 6, 7, 8}"]
+    scene = read_scene(envi(cube, *lines, "good_wavelengths = {0.0, 1.0, 1.0, 0, 1}"))
+    assert_allclose([scene.wavelengths, scene.fwhm], [[500, 600, 800], [5, 6, 8]])
+    with pytest.warns(UserWarning, match=r"bands \[0\] no wavelength"):
+        assert_allclose(read_scene(envi(cube, *lines)).wavelengths, WAVELENGTHS[1:])
+
+
+@pytest.mark.parametrize(
+    ("ending", "epsg"),
+    [
+        ("55, H, WGS-84, units  meters, rotation  0.000", 32755),
+        ("33, u, WGS84", 32633),
+        ("33, S, WGS-84", 32733),
+        ("33, south, WGS-84", 32733),
+        ("11, North, North America 1983", 26911),
+    ],
+)
+def test_utm_zones(envi, cube, ending, epsg):
+    line = f"map info = {{UTM, 1, 1, 441371, 5855941, 1, 1, {ending}}}"
+    assert read_scene(envi(cube, line)).crs.to_epsg() == epsg
+
+
+@pytest.mark.parametrize(
+    ("info", "reason"),
+    [
+        ("UTM, 1, 1, 4e5, 3.9e6, 1, 1, 54, North, Tokyo", "does not know, 'Tokyo'"),
+        ("Geographic Lat/Lon, 1, 1, 4e5, 35, 1, 1, Tokyo", "does not know, 'Tokyo'"),
+        ("UTM, 1, 1, 4e5, 3.9e6, 1, 1, 54, North, units=Meters", "names no datum"),
+        ("UTM, 1, 1, 4e5, 3.9e6, 1, 1, 54, S, WGS-84", "hemisphere as 'S'"),
+        ("Krovak, 1, 1, 4e5, 3.9e6, 1, 1, S-JTSK", "projection 'Krovak'"),
+    ],
+)
+def test_a_crs_in_doubt_is_none_with_the_reason(envi, cube, info, reason):
+    with pytest.warns(UserWarning, match=reason):
+        scene = read_scene(envi(cube, f"map info = {{{info}}}"))
+    assert (scene.crs, scene.transform.c) == (None, 4e5)
+    wkt = f"coordinate system string = {{{rasterio.CRS.from_epsg(3095).to_wkt()}}}"
+    assert read_scene(envi(cube, f"map info = {{{info}}}", wkt)).crs.to_epsg() == 3095
 
 
 def test_an_arbitrary_grid_has_no_crs(envi, cube):

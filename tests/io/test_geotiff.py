@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from skhsi import Scene
 from skhsi.io import read_scene
-from skhsi.io._images import geotiff as _geotiff
+from skhsi.io._images import gdal_storage
 from skhsi.scene import _stored
 
 TILED = {"tiled": True, "blockxsize": 16, "blockysize": 16}
@@ -38,10 +38,10 @@ def test_layouts(geotiff, large, utm, interleave, layout):
 def test_a_pass_decodes_each_tile_once(geotiff, large, monkeypatch):
     scene = read_scene(geotiff(large, **TILED))
     pixels, loads = scene.pixels(), []
-    load = _geotiff.TiffStorage.load
+    load = gdal_storage.GdalStorage.load
     monkeypatch.setattr("skhsi.scene._cache.MAX_FILE_TILE_BYTES", 0)
     monkeypatch.setattr(
-        _geotiff.TiffStorage, "load", lambda *given: loads.append(1) or load(*given)
+        gdal_storage.GdalStorage, "load", lambda *given: loads.append(1) or load(*given)
     )
     np.asarray(pixels[np.random.default_rng(0).permutation(len(pixels))])
     assert 1 < len(loads) <= len(list(scene.source.tiling.windows()))

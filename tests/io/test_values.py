@@ -138,3 +138,12 @@ def test_a_relative_path_survives_a_change_of_folder(envi, cube, monkeypatch, tm
     scene = read_scene("scene.hdr")
     monkeypatch.chdir(tmp_path.parent)
     assert_array_equal(pickle.loads(pickle.dumps(scene)).cube, cube)
+
+
+def test_bands_that_hold_only_emits_placeholder_are_dropped(envi, cube):
+    values = cube.astype("f4") / 1000
+    values[..., 1] = values[2, 2, 3] = -0.01
+    values[0] = -9999
+    scene = read_scene(envi(values, "data ignore value = -9999"))
+    assert scene.band_indices.tolist() == [0, 2, 3, 4]
+    assert scene.mask[1:].all()

@@ -162,7 +162,7 @@ def test_tiles_that_do_not_fit(scene, options, message):
 @pytest.mark.parametrize("window", [np.s_[:, :], np.s_[2:5, 3:], np.s_[3:4, 1:2]])
 def test_a_sliced_xarray_comes_back_in_its_place(transform, window):
     scene = make_scene(transform, band_names=list("abcde"))
-    back = Scene.from_xarray(scene.to_xarray()[window].transpose("band", "x", "y"))
+    back = Scene.from_xarray(scene.to_xarray()[:, *window].transpose("band", "x", "y"))
     crop = scene.crop(*window)
     assert_array_equal(back.cube, crop.cube, strict=True)
     assert_allclose(numbers(back), numbers(crop))

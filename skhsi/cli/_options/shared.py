@@ -3,12 +3,13 @@
 import re
 from argparse import ArgumentParser, ArgumentTypeError
 from collections.abc import Callable
+from os.path import isfile
 from pathlib import Path
 
 MAP_SUFFIXES = {"geotiff": ".tif", "envi": ".img"}
 
 
-IMAGE_HELP = "an ENVI, GeoTIFF, MATLAB, .npy or EMIT image, or several tiles to mosaic"
+IMAGE_HELP = "an image or a sensor's product; or several, as its bands or its tiles"
 
 
 def add_image(parser: ArgumentParser, summary: str) -> None:
@@ -26,7 +27,35 @@ def add_image(parser: ArgumentParser, summary: str) -> None:
         metavar="LIST",
         help="bad bands, counted from 0, such as 0-3,107,152-165",
     )
-    add("--variable", metavar="NAME", help="the array to read in a .mat or .nc file")
+    add("--variable", metavar="NAME", help="the array to read, if a file has several")
+    add(
+        "--band-axis",
+        type=int,
+        choices=(0, 1, 2, -1),
+        metavar="N",
+        help="where a bare array has its bands: 0, 1 or 2",
+    )
+    add(
+        "--wavelengths",
+        type=_wavelengths,
+        metavar="LIST",
+        help="the centres of all the bands in nm, or a text file that lists them",
+    )
+    add(
+        "--quality",
+        type=_flag_list,
+        default=True,
+        metavar="LIST",
+        help="a product's flags to mask by, such as cloud,snow, or none "
+        "(default: its flags of clouds and faults)",
+    )
+    add(
+        "--white",
+        type=Path,
+        metavar="FILE",
+        help="a scan of a white panel, to turn a camera's counts into reflectance",
+    )
+    add("--dark", type=Path, metavar="FILE", help="a scan with the shutter closed")
 
 
 def add_output(parser: ArgumentParser) -> None:
@@ -77,6 +106,19 @@ def whole_number(minimum: int) -> Callable[[str], int]:
         return int(text)
 
     return convert
+
+
+def _flag_list(text: str) -> bool | list[str]:
+    names = [name.strip() for name in text.split(",")]
+    return False if text.lower() in ("none", "false") else names
+
+
+def _wavelengths(text: str) -> list[float]:
+    listed = Path(text).read_text("utf-8-sig", "replace") if isfile(text) else text
+    try:
+        return [float(item) for item in re.split(r"[\s,;]+", listed) if item]
+    except ValueError as error:
+        raise ArgumentTypeError(f"expected numbers, or a file of them: {error}") from None
 
 
 def _band_list(text: str) -> list[int]:

@@ -1,4 +1,4 @@
-"""Finding, checking and mapping the binary half of an ENVI file."""
+"""Checking and mapping the binary half of an ENVI file."""
 
 import gzip
 import tempfile
@@ -11,6 +11,7 @@ from typing import BinaryIO
 
 import numpy as np
 
+from skhsi.io._images.envi_files import find_envi_files  # noqa: F401
 from skhsi.io._images.header import Header
 from skhsi.utils.arrays import Array
 
@@ -20,74 +21,9 @@ DATA_TYPES = {1: "u1", 2: "i2", 3: "i4", 4: "f4", 5: "f8"} | {
     14: "i8",
     15: "u8",
 }
-DATA_SUFFIXES = ("", ".img", ".dat", ".bsq", ".bil", ".bip", ".raw", ".bin", ".sli")
 # The order in which each interleave stores the (rows, cols, bands) axes.
 _AXES = {"bsq": (2, 0, 1), "bil": (0, 2, 1), "bip": (0, 1, 2)}
 _GZIP_MAX_RATIO = 1032
-
-
-def find_envi_files(path: Path) -> tuple[Path, Path]:
-    """Return the header's path and the data's, given either or their shared stem."""
-    if path.suffix.lower() != ".hdr":
-        names = _header_names(path)
-        headers = _existing(path.parent, names)
-        if path.is_file() and not headers:
-            raise _missing("header", path, names)
-        if path.is_file():
-            return headers[0], path
-        headers = _existing(path.parent, names[:1])
-        path = headers[0] if headers else path
-    if not path.is_file():
-        raise FileNotFoundError(f"{path} does not exist, or is not a file.")
-    found = data_files_of(path)
-    if not found:
-        raise _missing("data file", path, _data_names(path))
-    if len(found) > 1:
-        choices = " or ".join(data.name for data in found)
-        raise ValueError(f"{path} could describe {choices}. Give the data file's path.")
-    return path, found[0]
-
-
-def header_of(path: Path) -> Path | None:
-    """Return the path if it is a header's, or else the header beside it, if any."""
-    is_header = path.suffix.lower() == ".hdr"
-    names = [path.name] if is_header else _header_names(path)
-    return next(iter(_existing(path.parent, names[: 3 if path.exists() else 1])), None)
-
-
-def _header_names(path: Path) -> list[str]:
-    bare = path.with_suffix("") if path.suffix.lower() == ".gz" else path
-    return [f"{name}.hdr" for name in (path.name, bare.name, bare.stem)]
-
-
-def data_files_of(header: Path) -> list[Path]:
-    """Return the files that a header could describe."""
-    names = _data_names(header)
-    found = _existing(header.parent, names) or _existing(
-        header.parent, [f"{name}.gz" for name in names]
-    )
-    own = [data for data in found if find_envi_files(data)[0].samefile(header)]
-    return own or found
-
-
-def _data_names(header: Path) -> list[str]:
-    return [header.stem + suffix for suffix in DATA_SUFFIXES]
-
-
-def _existing(folder: Path, names: list[str]) -> list[Path]:
-    """Return the files of these names, with an extension in either case."""
-    found: list[Path] = []
-    for name in names:
-        path = folder / name
-        for spelling in (path, path.with_name(path.stem + path.suffix.upper())):
-            if spelling.is_file() and not any(map(spelling.samefile, found)):
-                found.append(spelling)
-    return found
-
-
-def _missing(partner: str, path: Path, names: list[str]) -> FileNotFoundError:
-    tried = ", ".join(dict.fromkeys(names))
-    return FileNotFoundError(f"Found no ENVI {partner} for {path}. Tried {tried}.")
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """The text of an ENVI header."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 import numpy as np
@@ -10,8 +10,12 @@ from skhsi.utils.arrays import Array
 
 MAX_HEADER_BYTES = 2**26
 
-# The format names no encoding. Bytes that are not UTF-8 come from ENVI's Latin-1.
-_LATIN_1 = {0xDC00 + byte: byte for byte in range(128, 256)}
+# Other programs' names for ENVI's keys.
+_SYNONYMS = {
+    "wavelengths": "wavelength",
+    "wavelength unit": "wavelength units",
+    "bandwidths": "fwhm",
+}
 # The format has no escapes, so its punctuation cannot stand inside a name.
 _PUNCTUATION = str.maketrans(",{}", ";()")
 
@@ -25,6 +29,9 @@ class Header:
             for key, value in fields.items()
             if value.strip("{} \t\n")
         }
+        for other, key in _SYNONYMS.items():
+            if other in self._fields:
+                self._fields.setdefault(key, self._fields.pop(other))
         self.origin = origin
 
     def __contains__(self, key: str) -> bool:
@@ -58,10 +65,13 @@ class Header:
             )
         return values
 
+    def without(self, *keys: str) -> "Header":
+        """Return the header less some keys."""
+        return Header(self._fields | dict.fromkeys(keys, ""), self.origin)
+
     def without_other_lengths(self, keys: Iterable[str], count: int) -> "Header":
         """Return the header less those of some lists that are not ``count`` long."""
-        stale = {k: "" for k in keys if len(self._split_numbers(k)) != count}
-        return Header(self._fields | stale, self.origin)
+        return self.without(*(k for k in keys if len(self._split_numbers(k)) != count))
 
     def _split_numbers(self, key: str) -> list[str]:
         return self.text(key).replace(",", " ").split()
@@ -91,19 +101,32 @@ def is_library(header: Header) -> bool:
 
 def read_header(path: Path) -> Header:
     """Read an ENVI header file."""
+    return parse_header(header_text(path), path)
+
+
+def header_text(path: Path) -> str:
+    """Return the text of a header in any dialect."""
     if path.stat().st_size > MAX_HEADER_BYTES:
         raise ValueError(
             f"{path} is larger than the {MAX_HEADER_BYTES >> 20} MB that an ENVI "
             "header may be."
         )
-    text = path.read_text("utf-8-sig", errors="surrogateescape")
-    return parse_header(text.translate(_LATIN_1), path)
+    return path.read_text("utf-8-sig", errors="replace")
+
+
+def is_envi_text(text: str) -> bool:
+    """Return whether a header starts as ENVI's do."""
+    return next(_lines(text), "").strip()[:4].upper() == "ENVI"
+
+
+def _lines(text: str) -> Iterator[str]:
+    return (line for line in text.split("\n") if line.strip()[:1] not in ("", ";"))
 
 
 def parse_header(text: str, origin: object) -> Header:
     """Split a header's text into fields. ``origin`` names it in messages."""
-    lines = (line for line in text.split("\n") if line.strip()[:1] not in ("", ";"))
-    if next(lines, "").strip()[:4].upper() != "ENVI":
+    lines = _lines(text)
+    if not is_envi_text(next(lines, "")):
         raise ValueError(f"{origin} is not an ENVI header, whose first line is 'ENVI'.")
     fields: dict[str, str] = {}
     key = ""

@@ -11,7 +11,7 @@ import scipy.io
 from skhsi.utils.arrays import Array
 from skhsi.utils.extras import import_extra
 
-_NUMERIC_CLASSES = {"double", "single", "logical"} | {
+NUMERIC_CLASSES = {"double", "single", "logical"} | {
     f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)
 }
 
@@ -35,7 +35,7 @@ def matlab_shapes(path: Path) -> dict[str, tuple[int, ...]]:
     else:
         with _naming_damage(path):
             listing = scipy.io.whosmat(path)
-    return {name: shape for name, shape, kind in listing if kind in _NUMERIC_CLASSES}
+    return {name: shape for name, shape, kind in listing if kind in NUMERIC_CLASSES}
 
 
 def load_matlab(path: Path, names: Collection[str] | None = None) -> dict[str, Array]:
@@ -50,6 +50,16 @@ def load_matlab(path: Path, names: Collection[str] | None = None) -> dict[str, A
     with _naming_damage(path):
         variables = scipy.io.loadmat(path, variable_names=names and list(names))
     return {name: value for name, value in variables.items() if name[:2] != "__"}
+
+
+def load_structs(path: Path) -> dict[str, Any]:
+    """Load the structs of a file before version 7.3, as nested dicts."""
+    with _naming_damage(path):
+        names = [name for name, _, kind in scipy.io.whosmat(path) if kind == "struct"]
+        if not names:
+            return {}
+        loaded = scipy.io.loadmat(path, variable_names=names, simplify_cells=True)
+    return {name: loaded[name] for name in names}
 
 
 def _matlab_class(node: Any) -> str:

@@ -1,69 +1,62 @@
-"""EMIT's NetCDF files, whose pixels are stored as the sensor saw them."""
+"""EMIT's NetCDF files, as delivered or flattened, with the mask file beside them."""
 
-from dataclasses import replace
+import re
 from pathlib import Path
-from typing import Any
 
-import numpy as np
-
-from skhsi.io._raster import Raster, Request, choose_variable
-from skhsi.io._recognition import Reader
-from skhsi.io._storage import Hdf5Storage, open_hdf5
+from skhsi.io._images.conventions import grid_of, swath_of, values_of
+from skhsi.io._images.hdf5 import hdf5_variables
+from skhsi.io._images.variables import Variables, as_text
+from skhsi.io._products.lookup import grid_through_lookup
+from skhsi.io._products.quality import flags_in, one_of
+from skhsi.io._raster import Flag, Raster, Request
+from skhsi.io._recognition import Probe, Reader
 from skhsi.scene import Georeference
-from skhsi.utils.arrays import Array, read_only
-from skhsi.utils.wavelengths import to_nanometres
+
+_CUBE_IN_NAME = re.compile(r"^EMIT_(L2A_RFL|L1B_RAD)_")
+_DEFAULT_FLAGS = ("cloud", "cirrus", "spacecraft")
 
 
 def open_emit(path: Path, request: Request) -> Raster:
     """Open the radiance or reflectance, with the table that puts it on a map."""
-    with open_hdf5(path) as file:
-        if "downtrack" not in file and "sensor_band_parameters" not in file:
-            raise ValueError(
-                f"{path} is not laid out as EMIT's files are. Open it with xarray, and "
-                "pass the cube to Scene.from_xarray."
-            )
-        shapes = {name: getattr(node, "shape", ()) for name, node in file.items()}
-        cubes = [name for name, shape in shapes.items() if len(shape) == 3]
-        name = choose_variable(path, request.variable, cubes, shapes)
-        attrs, n_bands = file[name].attrs, file[name].shape[2]
-
-        def per_band(key: str) -> Array | None:
-            node = file.get(f"sensor_band_parameters/{key}")
-            return node[()] if node is not None and node.shape == (n_bands,) else None
-
-        good = per_band("good_wavelengths")
-        wavelengths, fwhm = to_nanometres(per_band("wavelengths"), per_band("fwhm"))
-        return Raster(
-            Hdf5Storage(path, name),
-            (path,),
-            _read_lookup(file, shapes[name], path),
-            nodata=float(np.ravel(attrs.get("_FillValue", np.nan))[0]),
-            gains=np.full(n_bands, attrs.get("scale_factor", 1.0)),
-            offsets=np.full(n_bands, attrs.get("add_offset", 0.0)),
-            good_bands=None if good is None else good == 1,
-            wavelengths=wavelengths,
-            fwhm=fwhm,
-        )
+    with hdf5_variables(path) as (file, _):
+        name = file.choose(request)
+        axes = file.axes_of(name, request)
+        raster = values_of(file, name, axes)
+        if file[name].dims[axes[0]].lower() in ("latitude", "lat", "y", "ortho_y"):
+            raster.georeference = grid_of(file, name, axes)  # Already rectified.
+        else:
+            raster.georeference = _place(file, name, raster.storage.shape)
+    mask = path.with_name(_CUBE_IN_NAME.sub("EMIT_L2A_MASK_", path.name))
+    if mask != path and mask.is_file():
+        raster.flags = _flags(mask)
+        raster.files += (mask,)
+    return raster
 
 
-def _read_lookup(file: Any, shape: tuple[int, ...], path: Path) -> Georeference | None:
-    if "geotransform" not in file.attrs or "location/glt_x" not in file:
-        return None
-    # The table counts from 1. Empty cells hold 0 or a negative fill.
-    rows, cols = (
-        np.nan_to_num(file[f"location/glt_{axis}"][()]).astype(np.int64) - 1
-        for axis in "yx"
-    )
-    if rows.max() >= shape[0] or cols.max() >= shape[1]:
-        raise ValueError(
-            f"{path}: the lookup table points outside the {shape[0]} x {shape[1]} "
-            "stored pixels. Was the cube cropped without it?"
-        )
-    lookup = np.where((rows >= 0) & (cols >= 0), rows * shape[1] + cols, -1)
-    c, a, b, f, d, e = file.attrs["geotransform"]
-    crs = np.bytes_(file.attrs.get("spatial_ref", "EPSG:4326")).decode()
-    place = Georeference.checked((a, b, c, d, e, f), crs)
-    return replace(place, lookup=read_only(lookup.astype(np.int32)))
+def _place(file: Variables, name: str, shape: tuple[int, ...]) -> Georeference | None:
+    """The geotransform describes the lookup table's grid, never the stored pixels."""
+    halves = [array for _, array in file.called(("glt_y", "glt_x"))]
+    if len(halves) != 2:
+        return swath_of(file, name, shape)
+    return grid_through_lookup(file, name, shape, halves[0].read(), halves[1].read())
 
 
-EMIT = Reader("EMIT", "image", lambda file: file.is_hdf5, open_emit)
+def _flags(path: Path) -> dict[str, Flag]:
+    with hdf5_variables(path) as (file, _):
+        storage = file["mask"].storage((0, 1, 2))
+        titles = file["sensor_band_parameters/mask_bands"].read()[: storage.shape[2]]
+    names = [as_text(title).lower() for title in titles]
+    tests = {
+        name.removesuffix(" flag"): one_of(1, band=band)
+        for band, name in enumerate(names)
+        if name.endswith(" flag")
+    }
+    return flags_in(storage, tests, _DEFAULT_FLAGS)
+
+
+def _is_emit(file: Probe) -> bool:
+    parts = {part for name in file.hdf5_names for part in name.split("/")}
+    return not parts.isdisjoint(("glt_x", "downtrack", "sensor_band_parameters"))
+
+
+EMIT = Reader("EMIT", "image", _is_emit, open_emit)

@@ -3,10 +3,11 @@
 import errno
 import os
 import shutil
-import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+
+from skhsi.io._writing.drafts import ATTIC, draft_folder
 
 
 def check_outputs(
@@ -46,10 +47,7 @@ def atomic_outputs(
     was not written is removed, so that no stale sidecar outlives its image.
     """
     check_outputs(paths, overwrite=overwrite, inputs=inputs)
-    with (
-        naming_failures(paths[0]),
-        tempfile.TemporaryDirectory(prefix=".skhsi-", dir=paths[0].parent) as folder,
-    ):
+    with naming_failures(paths[0]), draft_folder(paths[0].parent) as folder:
         drafts = [Path(folder, path.name) for path in paths]
         yield drafts
         for draft in filter(Path.exists, drafts):
@@ -57,7 +55,7 @@ def atomic_outputs(
                 os.fsync(file.fileno())
         # Another program may have taken a name in the meantime.
         check_outputs(paths, overwrite=overwrite, inputs=inputs)
-        _publish(drafts, paths, Path(tempfile.mkdtemp(dir=folder)))
+        _publish(drafts, paths, folder / ATTIC)
 
 
 @contextmanager
@@ -73,6 +71,7 @@ def naming_failures(path: Path) -> Iterator[None]:
 
 
 def _publish(drafts: list[Path], paths: Sequence[Path], attic: Path) -> None:
+    attic.mkdir()
     new = [pair for pair in zip(drafts, paths, strict=True) if pair[0].exists()]
     old = [(path, attic / path.name) for path in paths if path.exists()]
     # One file is replaced in a single step. Of several, the old ones all leave

@@ -1,5 +1,6 @@
 """A result, put in the form that every output format needs."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -7,7 +8,7 @@ import numpy as np
 
 from skhsi.io._raster import Color
 from skhsi.io._writing.legend import Legend, default_color
-from skhsi.scene import Scene
+from skhsi.scene import Georeference, Scene, Swath
 from skhsi.utils.arrays import Array, float_type
 
 # Colour tables have an entry for each value, and GeoTIFF's stop here.
@@ -16,7 +17,31 @@ MAX_CLASS_VALUE = 2**16 - 2
 STRIP_BYTES = 2**24
 
 
-class Map:
+class Image(ABC):
+    """What the writers take: values in strips, on the grid to be written."""
+
+    dtype: np.dtype[Any]
+    nodata: float
+    band_names: list[str] | None = None
+    wavelengths: Array | None = None
+    fwhm: Array | None = None
+
+    def __init__(self, shape: tuple[int, ...], place: Georeference | None) -> None:
+        #: A swath keeps its own shape, and has coordinates instead of a grid.
+        self.swath = place if isinstance(place, Swath) else None
+        self.grid = None if self.swath else place
+        self.lookup = self.grid.lookup if self.grid else None
+        size = shape if self.lookup is None else self.lookup.shape
+        self.shape = (size[0], size[1], shape[2])
+        self.class_names: dict[int, str] = {}
+        self.colors: dict[int, Color] = {}
+
+    @abstractmethod
+    def strips(self) -> Iterator[tuple[slice, Array]]:
+        """Yield the rows of each strip, and its C-ordered values with the fill."""
+
+
+class Map(Image):
     """An image with its fill value, names and colours, on the grid to be written.
 
     The values are read strip by strip, so they may be a memory map.
@@ -32,10 +57,7 @@ class Map:
     ) -> None:
         self._image = image
         self._valid = valid
-        self.georeference = None if like is None else like.georeference
-        self._lookup = self.georeference.lookup if self.georeference else None
-        grid = image if self._lookup is None else self._lookup
-        self.shape = (grid.shape[0], grid.shape[1], image.shape[2])
+        super().__init__(image.shape, None if like is None else like.georeference)
         self.band_names = checked_band_names(band_names, image.shape[2])
         low, high, present = self._survey()
         names, colors = legend.resolve(present)
@@ -44,7 +66,6 @@ class Map:
         self.dtype = float_type(image.dtype) if is_float else _integer_type(low, high)
         self.nodata = np.nan if self.dtype.kind == "f" else np.iinfo(self.dtype).max
         self.class_names = {value: _one_line(name) for value, name in names.items()}
-        self.colors: dict[int, Color] = {}
         if (
             not is_float
             and image.shape[2] == 1
@@ -67,7 +88,7 @@ class Map:
         """Return the range of the valid integers, and those that could be classes."""
         present: set[int] = set()
         low = high = 0
-        for rows in _row_ranges(self._image.shape):
+        for rows in row_ranges(self._image.shape):
             if self._image.dtype.kind == "f" or not self._valid[rows].any():
                 continue
             values = self._image[rows][self._valid[rows]]
@@ -78,12 +99,11 @@ class Map:
         return low, high, present
 
     def strips(self) -> Iterator[tuple[slice, Array]]:
-        """Yield the rows of each strip, and its C-ordered values with the fill."""
-        for rows in _row_ranges(self.shape):
-            if self._lookup is None:
+        for rows in row_ranges(self.shape):
+            if self.lookup is None:
                 values, valid = self._image[rows], self._valid[rows]
             else:
-                cells = self._lookup[rows]
+                cells = self.lookup[rows]
                 source = np.divmod(cells.clip(0), self._image.shape[1])
                 values, valid = self._image[source], self._valid[source] & (cells >= 0)
             strip = np.array(values, self.dtype, order="C")
@@ -113,7 +133,8 @@ def _one_line(name: object) -> str:
     return "".join(c if c.isprintable() else " " for c in str(name))
 
 
-def _row_ranges(shape: tuple[int, ...]) -> Iterator[slice]:
+def row_ranges(shape: tuple[int, ...]) -> Iterator[slice]:
+    """Yield the rows of the strips in which an image is written."""
     height = max(1, STRIP_BYTES // (8 * shape[1] * shape[2]))
     for top in range(0, shape[0], height):
         yield slice(top, min(top + height, shape[0]))

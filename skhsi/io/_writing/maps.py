@@ -8,13 +8,17 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import ArrayLike
 
-from skhsi.io._images.envi import write_envi
-from skhsi.io._images.envi_data import DATA_SUFFIXES, data_files_of
-from skhsi.io._images.geotiff import TIFF_SUFFIXES, sidecar_of, write_geotiff
+from skhsi.io._images.envi_files import DATA_SUFFIXES, data_files_of
+from skhsi.io._images.gdal import sidecar_of
+from skhsi.io._images.gdal_tags import geolocation_of
+from skhsi.io._images.rasters import own_header
 from skhsi.io._label_map import LabelMap
 from skhsi.io._writing.atomic import atomic_outputs, check_free_space
+from skhsi.io._writing.envi import write_envi
+from skhsi.io._writing.geotiff import TIFF_SUFFIXES, write_geotiff
 from skhsi.io._writing.legend import ByClass, Legend
-from skhsi.io._writing.map_values import Map
+from skhsi.io._writing.map_values import Image, Map
+from skhsi.io._writing.sidecar import write_sidecar
 from skhsi.scene import Scene
 from skhsi.utils.arrays import Array
 from skhsi.utils.labels import is_labelled, whole_numbers
@@ -114,13 +118,15 @@ def map_files(path: str | PathLike[str]) -> list[Path]:
         data = path
         headers = [path.with_suffix(".hdr"), path.with_name(f"{path.name}.hdr")]
     elif suffix in TIFF_SUFFIXES:
-        data, headers = path, []
+        data, headers = path, list(filter(None, [own_header(path)]))
     else:
         raise ValueError(f"Cannot write {path}: use .tif for GeoTIFF or .img for ENVI.")
     for header in filter(Path.is_file, headers):
         _refuse_foreign_header(header, data)
     extras = [data.with_name(data.name + ending) for ending in (".ovr", ".msk")]
-    return list(dict.fromkeys([data, *headers, sidecar_of(data), *extras]))
+    return list(
+        dict.fromkeys([data, *headers, sidecar_of(data), geolocation_of(data), *extras])
+    )
 
 
 def _refuse_foreign_header(header: Path, data: Path) -> None:
@@ -132,7 +138,7 @@ def _refuse_foreign_header(header: Path, data: Path) -> None:
             )
 
 
-def publish(path: Path, image: Map, inputs: Sequence[Path], overwrite: bool) -> Path:
+def publish(path: Path, image: Image, inputs: Sequence[Path], overwrite: bool) -> Path:
     """Write a map atomically, and return the file that holds its values."""
     files = map_files(path)
     with atomic_outputs(files, overwrite=overwrite, inputs=inputs) as drafts:
@@ -141,6 +147,9 @@ def publish(path: Path, image: Map, inputs: Sequence[Path], overwrite: bool) -> 
             write_geotiff(drafts[0], image)
         else:
             write_envi(drafts[0], drafts[1], image)
+        write_sidecar(
+            drafts[0], image, has_class_names=path.suffix.lower() not in TIFF_SUFFIXES
+        )
     return files[0]
 
 

@@ -1,0 +1,87 @@
+"""Raw values that GDAL decodes."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from skhsi.io._images.gdal import reading, window_of
+from skhsi.io._storage import FileStorage
+from skhsi.utils.arrays import Array
+
+
+class GdalStorage(FileStorage):
+    """Opens the file for each window, which also frees GDAL's own cache."""
+
+    def __init__(
+        self, path: Path, dataset: Any, indexes: Sequence[int], prefix: str = ""
+    ) -> None:
+        super().__init__(path)
+        self.driver, self.prefix, self.indexes = dataset.driver, prefix, list(indexes)
+        self.shape = (dataset.height, dataset.width, len(indexes))
+        kind = dataset.dtypes[indexes[0] - 1]
+        self.dtype = np.dtype(kind.replace("complex_int16", "complex64"))
+        self.chunk_shape = dataset.block_shapes[indexes[0] - 1]
+        self.alphas = sorted(set(dataset.indexes) - set(value_bands(dataset)))
+        flags = {flag.name for flag in dataset.mask_flag_enums[0]}
+        self.has_mask = "per_dataset" in flags and "alpha" not in flags
+        if self.driver != "VRT":
+            self.check_plausible()
+
+    def load(self, rows: slice, cols: slice) -> Array:
+        self.check_unchanged()
+        with self._opened() as dataset:
+            return read_window(dataset, rows, cols, self.indexes)
+
+    def load_mask(self, rows: slice, cols: slice) -> Array | bool:
+        if not self.has_mask and not self.alphas:
+            return True
+        window = window_of(rows, cols)
+        with self._opened() as dataset:
+            # GDAL itself heeds an alpha band only after one band or three.
+            layers = [dataset.read(alpha, window=window) for alpha in self.alphas]
+            if self.has_mask:
+                layers.append(dataset.read_masks(1, window=window))
+        return np.asarray(np.all([layer > 0 for layer in layers], axis=0))
+
+    def check_complete(self, dataset: Any) -> None:
+        """Refuse a file that ends before its last block does."""
+        n_rows, n_cols, _ = self.shape
+        if self.driver != "GTiff":
+            corner = window_of(slice(n_rows - 1, n_rows), slice(n_cols - 1, n_cols))
+            dataset.read(dataset.count, window=corner)
+            return
+        height, width = dataset.block_shapes[0]
+        block = f"{(n_cols - 1) // width}_{(n_rows - 1) // height}"
+        end = sum(
+            int(dataset.get_tag_item(f"BLOCK_{x}_{block}", "TIFF", dataset.count) or 0)
+            for x in ("OFFSET", "SIZE")
+        )
+        if end > self.stamp[0]:
+            raise ValueError(
+                f"{self.path} is truncated: it holds {self.stamp[0]:,} bytes, but its "
+                f"image needs {end:,}."
+            )
+
+    def _opened(self) -> Any:
+        # Looking a CRS up takes longer than all the rest of opening a TIFF.
+        options = {"GEOREF_SOURCES": "NONE"} if self.driver == "GTiff" else {}
+        return reading(self.path, self.driver, self.prefix, **options)
+
+
+def value_bands(dataset: Any) -> list[int]:
+    """Return the bands, from 1, that hold values rather than transparency."""
+    kinds = zip(dataset.indexes, dataset.colorinterp, strict=True)
+    return [i for i, kind in kinds if kind.name != "alpha"] or list(dataset.indexes)
+
+
+def read_window(dataset: Any, rows: slice, cols: slice, indexes: list[int]) -> Array:
+    """Return ``(rows, cols, bands)`` values, in the memory order of the file."""
+    window = window_of(rows, cols)
+    if getattr(dataset.interleaving, "name", "") != "pixel":
+        return np.asarray(dataset.read(indexes, window=window)).transpose(1, 2, 0)
+    shape = (window.height, window.width, len(indexes))
+    values = np.empty(shape, dataset.dtypes[indexes[0] - 1])
+    dataset.read(indexes, window=window, out=values.transpose(2, 0, 1))
+    return values

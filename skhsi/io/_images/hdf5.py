@@ -1,0 +1,78 @@
+"""Arrays in HDF5 files, which NetCDF-4 and HDF-EOS 5 files are too."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from skhsi.io._images.conventions import raster_in
+from skhsi.io._images.hdf5_file import datasets_in, open_hdf5
+from skhsi.io._images.variables import (
+    Axes,
+    Variable,
+    Variables,
+    VariableStorage,
+    as_text,
+)
+from skhsi.io._raster import Raster, Request
+from skhsi.io._recognition import Reader
+from skhsi.io._storage import ABSURD_BYTES_IN_MEMORY, check_claim
+from skhsi.scene import Storage
+from skhsi.utils.arrays import Array
+
+# NetCDF stores a dimension that has no coordinates as an array of zeros, so named.
+_BARE_DIMENSION = "This is a netCDF dimension but not"
+
+
+@contextmanager
+def hdf5_variables(path: Path) -> Iterator[tuple[Variables, Any]]:
+    """Yield a file's arrays, and the open file. Storages outlive it."""
+    with open_hdf5(path) as file:
+        arrays = {
+            name: Variable(
+                dataset.shape,
+                partial(_read, path, dataset),
+                partial(_storage, path, name, dataset),
+                dataset.attrs,
+                _dims(dataset),
+                dataset.dtype.kind in "biufc",
+            )
+            for name, dataset in datasets_in(file).items()
+            if _BARE_DIMENSION not in as_text(dataset.attrs.get("NAME"))
+        }
+        yield Variables(path, arrays, file.attrs), file
+
+
+def _dims(dataset: Any) -> tuple[str, ...]:
+    if dataset.ndim < 2:
+        return ()
+    names = (as_text(dim[0].name if len(dim) else dim.label) for dim in dataset.dims)
+    return tuple(name.rpartition("/")[2] for name in names)
+
+
+def _read(path: Path, dataset: Any) -> Array:
+    _refuse_other_files(path, dataset)
+    check_claim(path, path.stat().st_size, dataset.nbytes, ABSURD_BYTES_IN_MEMORY)
+    return np.asarray(dataset[()])
+
+
+def _storage(path: Path, name: str, dataset: Any, axes: Axes) -> Storage:
+    _refuse_other_files(path, dataset)
+    return VariableStorage(path, open_hdf5, name, dataset, axes)
+
+
+def _refuse_other_files(path: Path, dataset: Any) -> None:
+    if dataset.external or dataset.is_virtual:
+        raise ValueError(f"{path} keeps '{dataset.name}' in other files.")
+
+
+def open_any_hdf5(path: Path, request: Request) -> Raster:
+    """Open the image in a file that is no known product."""
+    with hdf5_variables(path) as (file, _):
+        return raster_in(file, request)
+
+
+HDF5 = Reader("HDF5, NetCDF-4", "image", lambda file: file.is_hdf5, open_any_hdf5)
