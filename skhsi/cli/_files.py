@@ -122,7 +122,11 @@ def results(
     paths = [file for name in maps for file in map_files(folder / f"{name}{suffix}")]
     paths += [folder / name for name in (*others, REPORT, OVERVIEW)]
     inputs = [*inputs, *filter(None, (arguments.white, arguments.dark))]
-    paths += [path for path in _in_other_formats(folder, maps, suffix, inputs) if path not in paths]
+    paths += [
+        path
+        for path in _in_other_formats(folder, maps, suffix, inputs)
+        if path not in paths
+    ]
     with (
         _made_if_used(folder),
         atomic_outputs(paths, overwrite=arguments.overwrite, inputs=inputs) as drafts,

@@ -1,7 +1,7 @@
 """Reading scenes, labels and libraries, and writing maps."""
 
-from skhsi.io._apply import apply_to_file
-from skhsi.io._dask import dask_backend
+from skhsi.io._applying.apply import apply_to_file
+from skhsi.io._applying.dask import dask_backend
 from skhsi.io._images.matlab import load_matlab
 from skhsi.io._kinds import is_library
 from skhsi.io._label_map import LabelMap

@@ -31,6 +31,8 @@ class Storage(ABC):
     dtype: np.dtype[Any]
     #: The rows and columns that are decoded together, if reading needs decoding.
     chunk_shape: tuple[int, int] | None = None
+    #: Whether small chunks are best loaded several at a time.
+    joins_chunks = True
     #: The size of the values that a pickle carries.
     nbytes = 0
 
@@ -80,16 +82,15 @@ class StoredSource(Source):
     ) -> None:
         super().__init__(storage.shape, dtype)
         self.storage, self.is_tiled = storage, storage.chunk_shape is not None
-        presets = [
-            preset_states(mask, self.shape) for mask in masks if mask is not None
-        ]
+        states = (preset_states(mask, self.shape) for mask in masks)
+        presets = [preset for preset in states if preset is not None]
         self.preset = np.max(presets, axis=0) if presets else None
         self.gains = _unless_all(gains, 1, self.dtype)
         self.offsets = _unless_all(offsets, 0, self.dtype)
         self._files = tuple(path.absolute() for path in files)
         self._token = Token()
         self._tiling = Tiling(self.images, _tile_shape(storage, TILE_BYTES))
-        self._glance = self._central_window()
+        self._glance = self._first_look()
         good = np.ones(self.shape[2], bool) if good is None else good
         self.fill, alive = Fill.decide(self._glance_then_all, nodata, good)
         self.bands = self._live = np.flatnonzero(alive)
@@ -97,9 +98,11 @@ class StoredSource(Source):
         self._check_some_pixel(self._files[0] if self._files else "The cube")
         self._runs = consecutive_runs(self.bands)
 
-    def _central_window(self) -> Window:
-        """Return a few chunks near the centre, where a border of fill seldom is."""
+    def _first_look(self) -> Window:
+        """Return a few chunks; if there is a choice, away from a border of fill."""
         n_rows, n_cols, _ = self.shape
+        if not self.storage.joins_chunks:  # Part of a chunk costs as much as all of it.
+            return self.tiling.around(0)
         if n_rows * n_cols <= _pixels_in(TILE_BYTES, self.storage):
             return self.whole_window
         height, width = _tile_shape(self.storage, GLANCE_BYTES)
@@ -235,7 +238,7 @@ class StoredSource(Source):
             here, there = overlap((rows, cols), [t.start for t in tile], raw.shape)
             yield here, raw[there]
 
-    def _raw_tile(self, rows: slice, cols: slice, keep: bool = True) -> Array:
+    def _raw_tile(self, rows: slice, cols: slice, *, keep: bool = True) -> Array:
         load = partial(self.storage.load, rows, cols)
         if not self.is_tiled or not keep:
             return load()
@@ -292,7 +295,9 @@ def _pixels_in(n_bytes: int, storage: Storage) -> int:
 def _tile_shape(storage: Storage, n_bytes: int) -> tuple[int, int]:
     n_cols = storage.shape[1]
     height, width = storage.chunk_shape or (1, n_cols)
-    n_chunks = max(1, _pixels_in(n_bytes, storage) // (height * width))
+    n_chunks = max(
+        1, storage.joins_chunks * _pixels_in(n_bytes, storage) // (height * width)
+    )
     n_across = min(isqrt(n_chunks), -(-n_cols // width))
     return n_chunks // n_across * height, n_across * width
 

@@ -44,11 +44,11 @@ class Swath(Georeference):
         return Swath(self.longitudes[rows, cols], self.latitudes[rows, cols])
 
     @property
-    def transform(self) -> tuple[float, ...]:  # type: ignore[override]
+    def transform(self) -> tuple[float, ...]:
         return self._grid[0].transform
 
     @property
-    def lookup(self) -> Array:  # type: ignore[override]
+    def lookup(self) -> Array:
         return self._grid[1]
 
     @cached_property

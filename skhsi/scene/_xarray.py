@@ -23,7 +23,9 @@ _GDAL_ORDER = (2, 0, 1, 5, 3, 4)
 def to_data_array(cube: Array, bands: Bands, place: Georeference | None) -> Any:
     """Return a scene as a ``DataArray``, with the bands first as rioxarray needs."""
     xarray = import_extra("xarray", "io")
-    coords: dict[str, Any] = {"band": ("band", bands.indices, {_COUNT: bands.n_original})}
+    coords: dict[str, Any] = {
+        "band": ("band", bands.indices, {_COUNT: bands.n_original})
+    }
     attrs: dict[str, Any] = {"_FillValue": cube.dtype.type(np.nan)}
     for name, values in (("wavelength", bands.wavelengths), ("fwhm", bands.fwhm)):
         if values is not None:
@@ -105,7 +107,9 @@ def _per_band(array: Any, names: Sequence[str]) -> tuple[Array | None, str]:
     lists = [
         (name, coords[name].to_numpy(), coords[name].attrs.get("units", ""))
         for name in names
-        if name in coords and coords[name].dims == array.dims[2:] and _COUNT not in coords[name].attrs
+        if name in coords
+        and coords[name].dims == array.dims[2:]
+        and _COUNT not in coords[name].attrs
     ]
     lists += [(name, array.attrs[name], "") for name in names if name in array.attrs]
     for name, listed, unit in lists:

@@ -92,7 +92,9 @@ def unit_of_centres(name: str, values: Array, unit: str) -> str:
         return unit
     if name.lower().startswith("wavenumber"):
         return "cm-1"
-    return "index" if name.lower() in ("band", "bands") and _counts_bands(values) else unit
+    return (
+        "index" if name.lower() in ("band", "bands") and _counts_bands(values) else unit
+    )
 
 
 def centres_in_names(names: Sequence[str]) -> tuple[Array | None, str]:

@@ -52,7 +52,11 @@ def test_a_product_with_flags(skhsi, tmp_path, counts):
 
 def test_another_format_leaves_no_stale_map(skhsi, write_tiff, tmp_path, counts):
     write_tiff("a.tif", counts)
-    for form, endings in ("geotiff", {".tif"}), ("envi", {".img", ".hdr"}), ("geotiff", {".tif"}):
+    for form, endings in (
+        ("geotiff", {".tif"}),
+        ("envi", {".img", ".hdr"}),
+        ("geotiff", {".tif"}),
+    ):
         assert skhsi(f"unmix a.tif -n 3 -o out --overwrite --format {form}").status == 0
         maps = [*tmp_path.glob("out/abundances*"), *tmp_path.glob("out/residual*")]
         assert {path.suffix for path in maps} == endings

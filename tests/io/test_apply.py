@@ -16,7 +16,8 @@ from sklearn.preprocessing import StandardScaler
 from skhsi import Scene
 from skhsi.classification import BTC, EPFClassifier, SOMPClassifier
 from skhsi.datasets import make_field_scene
-from skhsi.io import _blocks, apply_to_file, read_labels, read_scene
+from skhsi.io import apply_to_file, read_labels, read_scene
+from skhsi.io._applying import blocks as _blocks
 from skhsi.preprocessing import DTRF, SPCA, SPP, PCAFusion
 from skhsi.scene import _cache, _stored, _tiling
 from skhsi.unmixing import LinearUnmixer

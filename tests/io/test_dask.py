@@ -12,7 +12,8 @@ from sklearn.pipeline import make_pipeline
 
 from skhsi.classification import BTC
 from skhsi.datasets import make_field_scene
-from skhsi.io import _blocks, apply_to_file, dask_backend, read_scene
+from skhsi.io import apply_to_file, dask_backend, read_scene
+from skhsi.io._applying import blocks as _blocks
 from skhsi.preprocessing import DTRF, SPCA
 
 distributed = pytest.importorskip("distributed")

@@ -118,7 +118,9 @@ def _wavelengths(text: str) -> list[float]:
     try:
         return [float(item) for item in re.split(r"[\s,;]+", listed) if item]
     except ValueError as error:
-        raise ArgumentTypeError(f"expected numbers, or a file of them: {error}") from None
+        raise ArgumentTypeError(
+            f"expected numbers, or a file of them: {error}"
+        ) from None
 
 
 def _band_list(text: str) -> list[int]:

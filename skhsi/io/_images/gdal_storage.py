@@ -48,16 +48,21 @@ class GdalStorage(FileStorage):
     def check_complete(self, dataset: Any) -> None:
         """Refuse a file that ends before its last block does."""
         n_rows, n_cols, _ = self.shape
-        if self.driver != "GTiff":
+        if self.driver == "GTiff":
+            height, width = dataset.block_shapes[0]
+            block = f"{(n_cols - 1) // width}_{(n_rows - 1) // height}"
+            tags = (f"BLOCK_{item}_{block}" for item in ("OFFSET", "SIZE"))
+            end = sum(
+                int(dataset.get_tag_item(tag, "TIFF", dataset.count) or 0)
+                for tag in tags
+            )
+        elif self.driver == "PCIDSK":  # This driver pads a short file with zeros.
+            with self.path.open("rb") as file:
+                end = 512 * int(file.read(32)[16:])
+        else:
             corner = window_of(slice(n_rows - 1, n_rows), slice(n_cols - 1, n_cols))
             dataset.read(dataset.count, window=corner)
             return
-        height, width = dataset.block_shapes[0]
-        block = f"{(n_cols - 1) // width}_{(n_rows - 1) // height}"
-        end = sum(
-            int(dataset.get_tag_item(f"BLOCK_{x}_{block}", "TIFF", dataset.count) or 0)
-            for x in ("OFFSET", "SIZE")
-        )
         if end > self.stamp[0]:
             raise ValueError(
                 f"{self.path} is truncated: it holds {self.stamp[0]:,} bytes, but its "

@@ -137,11 +137,15 @@ def _is_picture(file: Probe) -> bool:
     return file.data.is_picture
 
 
+def _is_known_to_gdal(file: Probe) -> bool:
+    return file.path.exists() and not file.envi_header and gdal_recognises(file.path)
+
+
 TIFF = Reader("TIFF", "image", _is_tiff, open_with_header)
 PICTURE = Reader("JPEG 2000, PNG, JPEG, ERDAS", "image", _is_picture, open_with_header)
 GDAL = Reader(
     "VRT and GDAL's other formats",
     "image",
-    lambda file: file.path.exists() and gdal_recognises(file.path),
+    _is_known_to_gdal,
     open_gdal,
 )

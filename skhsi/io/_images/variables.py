@@ -152,7 +152,7 @@ class Variables:
 
     def _listed_lengths(self, name: str) -> set[int]:
         lengths = {array.length for _, array in self.called(CENTRE_NAMES, name)}
-        lengths |= {np.size(self[name].attrs.get(key)) for key in CENTRE_NAMES}
+        lengths |= {np.size(self[name].attrs.get(key, ())) for key in CENTRE_NAMES}
         return {length for length in lengths if length and length > 1}
 
     def axes_of(self, name: str, request: Request) -> Axes:

@@ -10,8 +10,8 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
-from skhsi.io._blocks import BlockJob
-from skhsi.io._dask import run_on_dask
+from skhsi.io._applying.blocks import BlockJob
+from skhsi.io._applying.dask import run_on_dask
 from skhsi.io._scenes import read_scene
 from skhsi.io._writing.atomic import check_free_space, check_outputs, naming_failures
 from skhsi.io._writing.legend import ByClass, Legend

@@ -8,7 +8,7 @@ from typing import Any
 
 import joblib
 
-from skhsi.io._blocks import Block, BlockJob
+from skhsi.io._applying.blocks import Block, BlockJob
 from skhsi.scene import Window
 from skhsi.utils.extras import import_extra
 

@@ -1,0 +1,1 @@
+"""Running a fitted model over a file, here or on a Dask cluster."""
