@@ -82,6 +82,7 @@ def open_library(
         spectra_in=arguments.spectra_in,
         decimal=arguments.decimal,
         encoding=arguments.encoding,
+        unit=arguments.unit,
     )
 
 

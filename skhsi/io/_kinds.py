@@ -1,19 +1,16 @@
 """Telling a library from an image."""
 
+from os import PathLike
 from pathlib import Path
 
-from skhsi.io._images.matlab import matlab_shapes
-from skhsi.io._library import TABLE_SUFFIXES
-from skhsi.io._recognition import Probe
-from skhsi.io._writing.geotiff import TIFF_SUFFIXES
+from skhsi.io._libraries.table import TABLE
+from skhsi.io._readers import recognise
 
 
-def is_library(path: Path) -> bool:
-    """Return whether a file holds a spectral library rather than an image."""
-    suffix = path.suffix.lower()
-    if suffix == ".mat":
-        return "datalib" in matlab_shapes(path)
-    if suffix in (*TIFF_SUFFIXES, ".nc", ".npy", *TABLE_SUFFIXES):
-        return suffix in TABLE_SUFFIXES
-    header = Probe(path).envi_header
-    return header is not None and "library" in header.text("file type").lower()
+def is_library(path: str | PathLike[str]) -> bool:
+    """Return whether a file or folder is for ``read_library``, not ``read_scene``."""
+    path = Path(path).expanduser()
+    reader = recognise(path, "library")
+    if path.is_dir() or reader is TABLE:
+        return recognise(path, "image") is None
+    return reader is not None

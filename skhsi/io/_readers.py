@@ -14,6 +14,19 @@ from skhsi.io._images import (
     zarr,
 )
 from skhsi.io._images.envi_files import missing_header
+from skhsi.io._labels import features, regions
+from skhsi.io._libraries import (
+    asd,
+    ecostress,
+    enmapbox,
+    envi_plot,
+    own_csv,
+    sed,
+    sig,
+    table,
+    usgs,
+)
+from skhsi.io._libraries.envi import ENVI_LIBRARY
 from skhsi.io._products import aviris, dlr, emit, neon, pace, prisma, tanager
 from skhsi.io._raster import Raster, Request
 from skhsi.io._recognition import Kind, Probe, Reader
@@ -42,8 +55,20 @@ READERS: tuple[Reader, ...] = (
     rasters.GDAL,
     band_files.FOLDER,
     # Spectral libraries.
-    #
+    asd.ASD,
+    sed.SED,
+    sig.SIG,
+    ecostress.ECOSTRESS,
+    usgs.SPLIB07,
+    usgs.MATLAB_LIBRARY,
+    enmapbox.ENMAPBOX,
+    envi_plot.ENVI_PLOT,
+    ENVI_LIBRARY,
+    own_csv.OWN_CSV,
+    table.TABLE,
     # Labels that are not images.
+    regions.ENVI_ROI,
+    features.VECTOR,
 )
 
 _RAW_SUFFIXES = (".img", ".bsq", ".bil", ".bip", ".raw", ".sli", ".hyspex", ".cue")

@@ -121,8 +121,7 @@ def test_labels_come_back_through_the_lookup_table(emit, cube, tmp_path):
     scene = read_scene(emit)
     labels = cube[..., 0] % 4 * scene.mask
     path = write_map(tmp_path / "labels.tif", labels, like=scene)
-    with pytest.warns(UserWarning, match="hold 0, which means unlabelled"):
-        assert_array_equal(read_labels(path, scene), labels)
+    assert_array_equal(read_labels(path, scene, unlabelled=0), labels)
 
 
 def test_damaged_emit_files(emit):

@@ -75,6 +75,7 @@ def test_no_name_breaks_out_of_its_list(names):
     assert (header.integer("bands"), header.integer("lines")) == (3, 2)
 
 
+@pytest.mark.filterwarnings("ignore:.*fuzzed.geojson")
 @settings(max_examples=100)
 @given(
     st.sampled_from(sorted(set(re.findall(r'"[^"]*"|\[\d+, \d+\]|\b47\b', GEOJSON)))),

@@ -108,6 +108,64 @@ def test_an_image_keeps_its_header(tmp_path, library):
     assert len(read_library(path)) == 2
 
 
+def test_splib07_keeps_only_its_spectra(tmp_path):
+    names = ["Wavelengths in microns 2ch", "Resolution in microns 2ch", "Acmite"]
+    names += ["error bars to preceding", "Resolution Copper ore"]
+    np.float32([[0.5, 0.6], [0.01, 0.01], [0.3, -1e25], [0, 0], [0.1, 0.2]]).tofile(
+        tmp_path / "s07.sli"
+    )
+    (tmp_path / "s07.hdr").write_text(
+        "ENVI\nsamples = 2\nlines = 5\nbands = 1\ndata type = 4\n"
+        f"data ignore value = -1.23e34\nspectra names = {{{', '.join(names)}}}"
+    )
+    with pytest.warns(UserWarning, match="left out 3 rows"):
+        library = read_library(tmp_path / "s07.sli")
+    assert library.names.tolist() == ["Acmite", "Resolution Copper ore"]
+    assert_allclose(library.spectra, [[0.3, np.nan], [0.1, 0.2]])
+
+
+def test_a_table_beside_an_envi_library_is_itself(tmp_path, library):
+    write_library(tmp_path / "a.sli", library)
+    assert len(read_library(write_library(tmp_path / "a.csv", library[0]))) == 1
+
+
+@pytest.mark.parametrize("name", ["library.csv", "library.sli", "library.hdr"])
+def test_released_libraries_open_whole(data_home, name):
+    folders = sorted((data_home / "released").iterdir())
+    assert folders
+    for folder in folders:
+        library, expected = (
+            read_library(folder / name),
+            np.load(folder / "expected.npz"),
+        )
+        for field in ("spectra", "wavelengths", "fwhm", "classes"):
+            assert_array_equal(getattr(library, field), expected[field])
+        # A header cannot hold a comma.
+        comma = "," if name.endswith(".csv") else ";"
+        assert_array_equal(
+            library.names, np.char.replace(expected["names"], ",", comma)
+        )
+        plain = read_library(folder / "no_wavelengths.csv")
+        assert_array_equal(plain.spectra, expected["spectra"][[0, 2]])
+        assert (plain.names.tolist(), plain.wavelengths) == (
+            ["endmember 1", "endmember 2"],
+            None,
+        )
+
+
+def test_the_first_csv_layout_opens_whole(tmp_path):
+    path = tmp_path / "old.csv"
+    path.write_bytes(
+        b'wavelength (nm),fwhm (nm),\'=sand,"Reflectance (%), 2",401\r\n'
+        b"class,,soil,soil,7\r\n700.0,10.0,0.5,nan,1.0\r\n450.0,9.0,0.25,80.0,2.0\r\n"
+    )
+    library = read_library(path)
+    assert library.names.tolist() == ["=sand", "Reflectance (%), 2", "401"]
+    assert library.classes.tolist() == ["soil", "soil", "7"]
+    assert_array_equal(library.spectra, [[0.5, 0.25], [np.nan, 80], [1, 2]])
+    assert_array_equal([library.wavelengths, library.fwhm], [[700, 450], [10, 9]])
+
+
 @pytest.mark.parametrize("as_codes", [True, False])
 def test_usgs_matlab(tmp_path, as_codes):
     names = ["wavelength", "resolution", "channel   ", "Alunite  \n"]
@@ -120,7 +178,7 @@ def test_usgs_matlab(tmp_path, as_codes):
     assert_allclose(library.spectra, [[0.3, np.nan]])
     assert_allclose([library.wavelengths, library.fwhm], [[500, 600], [10, 20]])
     scipy.io.savemat(path, {"M": table})
-    with pytest.raises(ValueError, match=r"it holds .*'M'"):
+    with pytest.raises(ValueError, match="read_scene"):
         read_library(path)
 
 

@@ -1,6 +1,9 @@
+import re
+import warnings
+
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
@@ -32,6 +35,9 @@ HABITS = {
     "crlf": lambda text: text.replace("\n", "\r\n"),
     "tabs": lambda text: text.replace(",", "\t"),
     "spaces": lambda text: text.replace(",", "   "),
+    "tab and padding": lambda text: text.replace(",0.0", "\t 0.0").replace(",", "\t"),
+    "tabs and spaces": lambda text: text.replace(",0.", " 0.").replace(",", "\t"),
+    "spaces and decimal commas": lambda text: text.replace(",", " ").replace(".", ","),
     "padded": lambda text: text.replace(",", " , "),
     "semicolons": lambda text: text.replace(",", ";"),
     "decimal commas": lambda text: text.replace(",", ";").replace(".", ","),
@@ -41,7 +47,7 @@ HABITS = {
     "sep line": lambda text: "sep=;\n" + text.replace(",", ";"),
     "title": lambda text: "Field spectra, June 2021\n\n" + text,
     "padded title": lambda text: "Field spectra,,\n,,\n" + text,
-    "metadata": lambda text: "Site,Cuprite\nYear,2021\nDate,2021-06-01\n" + text,
+    "metadata": lambda text: "Site,Cuprite\nDate,2021-06-01\n" + text,
     "metadata like headings": lambda text: "Name,Survey\nWavelength units,nm\n" + text,
     "footer": lambda text: text + "\nExported on 2021-06-01\n",
     "trailing delimiter": lambda text: text.replace("\n", ",\n"),
@@ -84,7 +90,9 @@ def read(tmp_path):
 @pytest.mark.parametrize("habit", HABITS)
 @pytest.mark.parametrize("text", [COLUMNS, ROWS], ids=["columns", "rows"])
 def test_habits_give_the_clean_library(read, text, habit):
-    library = read(HABITS[habit](text))
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", ".*left out 1: line 1, column 4: '2021'")
+        library = read(HABITS[habit](text))
     assert library.names.tolist() == ["grass", "soil"]
     assert_allclose(library.wavelengths, WAVELENGTHS)
     assert_allclose(library.spectra, SPECTRA)
@@ -100,7 +108,13 @@ def test_habits_give_the_clean_library(read, text, habit):
         (",0,1\n400,.1,.4\n500,.2,.5\n600,.3,.6", ["0", "1"], True),
         ("wavelength,400,500,600\na,.1,.2,.3\nb,.4,.5,.6", ["a", "b"], True),
         ("name,X400,X500,X600\na,.1,.2,.3\nb,.4,.5,.6", ["a", "b"], True),
-        ("name,lat,400,500,600\na,52,.1,.2,.3\nb,53,.4,.5,.6", ["a", "b"], True),
+        ("id,name,400,500,600\n1,a,.1,.2,.3\n2,b,.4,.5,.6", ["a", "b"], True),
+        ("400,500,600,name\n.1,.2,.3,a\n.4,.5,.6,b", ["a", "b"], True),
+        ("a,b,wavelength\n.1,.4,400\n.2,.5,500\n.3,.6,600", ["a", "b"], True),
+        ("wl  a 1  b 2\n400 .1 .4\n500 .2 .5\n600 .3 .6", ["a 1", "b 2"], True),
+        ("wl\ta 1\tb 2\n400\t.1\t.4\n500\t.2\t.5\n600\t.3\t.6", ["a 1", "b 2"], True),
+        ("wl (nm) a b\n400 .1 .4\n500 .2 .5\n600 .3 .6", ["a", "b"], True),
+        ("wl,a,b\nnm,%,%\n400,10,40\n500,20,50\n600,30,60", ["a", "b"], True),
         ("band,wl,a,b\n1,400,.1,.4\n2,500,.2,.5\n3,600,.3,.6", ["a", "b"], True),
         ("wl,a,b\nnm,refl,refl\n400,.1,.4\n500,.2,.5\n600,.3,.6", ["a", "b"], True),
         ("nm,a,b\n400,.1,.4\n500,.2,.5\n600,.3,.6", ["a", "b"], True),
@@ -133,10 +147,69 @@ def test_widths_bad_bands_and_missing_values(read):
     assert_allclose(library.spectra, [[np.nan] * 3 + [0.5], [np.nan] * 3 + [-0.01]])
 
 
-def test_classes_are_unified_and_a_total_is_left_out(read):
-    text = (
-        "name,class,level,400,500\na,veg,x,1,2\nb,VEG ,y,3,4\nc,veg,y,5,6\nTotal,,,9,12"
-    )
+@pytest.mark.parametrize("name", ["Total", "Resolution Copper ore", "Sum", "Band"])
+@pytest.mark.parametrize("text", [COLUMNS, ROWS], ids=["columns", "rows"])
+def test_no_name_costs_a_spectrum(read, text, name):
+    library = read(text.replace("soil", name))
+    assert (library.names.tolist(), library.fwhm) == (["grass", name], None)
+    assert_allclose(library.spectra, SPECTRA)
+
+
+def test_a_true_total_is_kept_and_pointed_out(read):
+    with pytest.warns(UserWarning, match="'Total' may be a sum of the others"):
+        assert len(read(ROWS + "Total,0.26,0.4,0.39,0.71")) == 3
+
+
+@pytest.mark.parametrize(
+    ("text", "named"),
+    [
+        ("Year,2021\n" + COLUMNS, "line 1, column 2: '2021'"),
+        (COLUMNS + "Total,0.5,1.26", "'0.5'.*'1.26'"),
+        (each_line(ROWS, lambda i, line: line + (",52" if i else ",lat")), "'52'"),
+        (COLUMNS.replace("wavelength", "Probe"), "'Probe' is taken for the wave"),
+    ],
+)
+def test_a_warning_names_what_is_not_a_value(read, text, named):
+    with pytest.warns(UserWarning, match=named):
+        assert_allclose(read(text).spectra, SPECTRA)
+
+
+@pytest.mark.parametrize(
+    "top", ["nm\tReflectance (%)", "Wavelength %R", "Y: reflectance in percent\nnm R"]
+)
+def test_percent_becomes_a_fraction(read, top):
+    assert_allclose(read(f"{top}\n400\t 8.5\n500\t40").spectra, [[0.085, 0.4]])
+    with pytest.warns(UserWarning, match="look like fractions"):
+        assert read(f"{top}\n400\t0.1\n500\t0.4").spectra.max() == 0.4
+
+
+def test_two_columns_under_any_extension(tmp_path):
+    path = tmp_path / "sample 7.dpt"
+    path.write_text("4000.0\t0.3\n2500.0\t0.2\n1000.0\t0.5\n")
+    with pytest.warns(UserWarning, match="from 4000 to 1000.*unit='cm-1'"):
+        library = read_library(path)
+    assert (library.names.tolist(), library.wavelengths) == (["sample 7"], None)
+    assert_array_equal(library.spectra, [[0.3, 0.2, 0.5]])
+    assert_allclose(read_library(path, unit="cm-1").wavelengths, [2500, 4000, 10_000])
+    assert_allclose(read_library(path, unit="nm").wavelengths, [4000, 2500, 1000])
+
+
+@pytest.mark.parametrize(
+    "heading", ["Wavenumber", "Wavenumbers (cm-1)", "cm⁻¹", "1/cm", "wave_number"]
+)
+def test_wavenumbers_are_converted(read, heading):
+    assert_allclose(read(f"{heading},a\n1000,.1\n2000,.2").wavelengths, [10_000, 5000])
+
+
+@pytest.mark.parametrize("heading", ["Raman shift (cm-1)", "RamanShift", "Shift cm-1"])
+def test_a_raman_shift_is_no_wavelength(read, heading):
+    with pytest.warns(UserWarning, match="Raman shift"):
+        library = read(f"{heading},a\n400,.1\n1600,.2")
+    assert (library.wavelengths, library.spectra.tolist()) == (None, [[0.1, 0.2]])
+
+
+def test_classes_are_unified(read):
+    text = "name,class,level,400,500\na,veg,x,1,2\nb,VEG ,y,3,4\nc,veg,y,5,6"
     assert read(text).classes.tolist() == ["veg"] * 3
     assert read(text, classes="Level").classes.tolist() == ["x", "y", "y"]
     with pytest.raises(ValueError, match=r"no heading 'kind'.*'level'"):
@@ -151,18 +224,23 @@ def test_classes_are_unified_and_a_total_is_left_out(read):
         ("name,400,500\n", "no spectra"),
         (COLUMNS.replace("0.28", "0.2B"), r"line 3, column 3: '0.2B' is not a number"),
         (ROWS.replace("0.28", "oops"), r"line 3, column 3: 'oops' is not a number"),
-        (COLUMNS.replace("550", "55O"), r"line 3.*'55O', which is not a wavelength"),
-        (COLUMNS.replace("450", ""), "line 2.*not a wavelength"),
-        (ROWS.replace("450", "about 450"), "not a wavelength"),
-        (ROWS.replace("450", "inf"), "infinite"),
+        (COLUMNS.replace("550", "55O"), "line 3.*has no wavelength"),
+        (COLUMNS.replace("450", ""), "line 2.*has no wavelength"),
+        (ROWS.replace("450", "about 450"), "has no wavelength"),
+        (ROWS.replace("450", "inf"), "has no wavelength"),
         (COLUMNS[:-6], "line 5.*ends early"),
         (ROWS[:-6], "line 3.*ends early"),
         (COLUMNS.replace(".", ","), "decimal comma"),
         (ROWS.replace(".", ","), "decimal comma"),
         (ROWS.replace("grass", '"grass'), "quote"),
         ("wavelength;a\n400;1,234\n500;2,345", r"1\.234.*decimal="),
+        ("wavelength dry soil\n400 .1\n500 .2", "ends early"),
+        pytest.param("1," * 2**13 + "\n" * 2**13, "cell limit", id="absurd"),
         ("0.5,0.1\n0.3,0.2", "spectra_in="),
-        ("wavelength,a,wavelength,b\n400,.1,410,.2\n500,.3,510,.4", "second set"),
+        (
+            "wavelength,a,wavelength,b\n400,.1,410,.2\n500,.3,510,.4",
+            "repeats its wavelengths",
+        ),
         ("name,wavelength,r\na,400,.1\na,500,.2\nb,400,.3\nb,500,.4", "Pivot"),
         ("name,source,lat\na,field,52.1\nb,lab,48.2", "holds notes"),
         ("wavelength (µm),a\n0.4,0.1".encode("cp1252"), "encoding="),
@@ -217,6 +295,8 @@ def test_round_trip(tmp_path_factory, names, n_bands, has_bands, has_classes):
         assert_array_equal(getattr(copy, field), getattr(library, field))
 
 
+@pytest.mark.filterwarnings("ignore:.*scraps.csv")
+@settings(max_examples=100)
 @given(st.lists(st.sampled_from([*',;\n\n"', "400", "0.5", "1", "wl", "name", "nan"])))
 def test_any_text_gives_a_library_or_names_the_file(tmp_path_factory, pieces):
     path = tmp_path_factory.mktemp("x") / "scraps.csv"
@@ -228,7 +308,7 @@ def test_any_text_gives_a_library_or_names_the_file(tmp_path_factory, pieces):
     assert outcome.startswith(("<SpectralLibrary", str(path)))
 
 
-@pytest.mark.parametrize("name", ["fwhm", "Total", "wavelength"])
+@pytest.mark.parametrize("name", ["fwhm", "wavelength"])
 def test_a_table_that_would_not_read_back_is_not_written(tmp_path, name):
     library = SpectralLibrary(
         [[0.1, 0.2], [0.3, 0.4]], ["soil", name], wavelengths=[500, 600]
@@ -237,3 +317,72 @@ def test_a_table_that_would_not_read_back_is_not_written(tmp_path, name):
         write_library(tmp_path / "out.csv", library)
     assert not list(tmp_path.iterdir())
     assert read_library(write_library(tmp_path / "out.sli", library)).names[1] == name
+
+
+NAMES = ["oak", "dry soil", "Total", "Resolution Copper ore", "B1", "sample", "nm x"]
+TITLES = [
+    "",
+    "Field spectra",
+    "# Site A",
+    "Year{}{}",
+    "Run {1} of {1}",
+    "{1}",
+    "Name{}x",
+]
+SEPARATORS = [",", ";", "\t", "|", " ", "   ", "\t ", " \t", ", ", " ; "]
+
+
+@st.composite
+def messy_tables(draw):
+    """Return a table's text and its numbers, no two of which are alike."""
+    n_spectra, n_bands = draw(st.integers(1, 3)), draw(st.integers(1, 6))
+    rng = np.random.default_rng(draw(st.integers(0, 999)))
+    scale = draw(st.sampled_from([1e-4, 1e-2, 1]))
+    values = (rng.permutation(9000)[: n_spectra * n_bands] + 100.5) * scale
+    lines = [400.25 + 37 * np.arange(n_bands), *values.reshape(n_spectra, -1)]
+    rows = [[f"{number:.9g}" for number in line] for line in lines]
+    numbers = [cell for row in rows for cell in row]
+    if draw(st.booleans()):
+        corner = draw(st.sampled_from(["wavelength", "name", "", "Probe"]))
+        names = [corner, *(draw(st.sampled_from(NAMES)) for _ in range(n_spectra))]
+        rows = [[name, *row] for name, row in zip(names, rows, strict=True)]
+    if draw(st.booleans()):
+        rows = [list(column) for column in zip(*rows, strict=True)]
+    separator = draw(st.sampled_from(SEPARATORS))
+    padding = st.sampled_from(["", "", " ", "  "])
+    lines = [separator.join(draw(padding) + cell for cell in row) for row in rows]
+    for place, number in ((0, "7031"), (0, "7032"), (len(lines) + 2, "7033")):
+        title = draw(st.sampled_from(TITLES))
+        lines.insert(place, title.format(separator, number))
+        if title.endswith("{}{}"):
+            numbers.append(number)
+    text = "\n".join(lines)
+    # In a single column, nothing tells a decimal comma from a delimiter.
+    if "," not in separator and len(rows[0]) > 1 and draw(st.booleans()):
+        text = text.replace(".", ",")
+    return text, numbers
+
+
+@settings(max_examples=150)
+@given(messy_tables())
+def test_every_number_is_in_the_result_or_is_named(tmp_path_factory, table):
+    text, numbers = table
+    path = tmp_path_factory.getbasetemp() / "messy.txt"
+    path.write_text(text)
+    with warnings.catch_warnings(record=True, action="always") as caught:
+        try:
+            library = read_library(path)
+        except ValueError as error:
+            refusal = str(error)
+            library = None
+    if library is None:
+        assert re.search(
+            r"line \d+, column \d+|spectra_in=|decimal=|no spectra|notes|Pivot", refusal
+        )
+        return
+    said = " ".join([*library.names, *(str(w.message) for w in caught)])
+    centres = [] if library.wavelengths is None else library.wavelengths
+    found = np.r_[library.spectra.ravel(), centres, np.divide(centres, 1000)]
+    for number in numbers:
+        is_named = number in said.replace(",", ".") or "gives no wavelengths" in said
+        assert is_named or np.isclose(found, float(number)).any()

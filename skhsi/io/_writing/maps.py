@@ -12,7 +12,7 @@ from skhsi.io._images.envi_files import DATA_SUFFIXES, data_files_of
 from skhsi.io._images.gdal import sidecar_of
 from skhsi.io._images.gdal_tags import geolocation_of
 from skhsi.io._images.rasters import own_header
-from skhsi.io._label_map import LabelMap
+from skhsi.io._labels.label_map import LabelMap
 from skhsi.io._writing.atomic import atomic_outputs, check_free_space
 from skhsi.io._writing.envi import write_envi
 from skhsi.io._writing.geotiff import TIFF_SUFFIXES, write_geotiff

@@ -1,0 +1,1 @@
+"""Labels and samples, from rasters, vectors and regions of interest."""

@@ -1,0 +1,1 @@
+"""Spectral libraries, with a file for each format."""
