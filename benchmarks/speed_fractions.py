@@ -11,16 +11,17 @@ from skhsi.unmixing import FractionUnmixer, LinearUnmixer, NonlinearUnmixer
 def fractions():
     _, library, pixels, _ = next(berlin())
     rng = np.random.default_rng(0)
-    X = rng.choice(pixels.astype(np.float32), 1_000_000)
-    X *= rng.uniform(0.95, 1.05, (len(X), 1)).astype(np.float32)
-    compare(
-        "From Berlin's library to the fractions of 1,000,000 x 177 float32",
-        lambda: FractionUnmixer(library, random_state=0).fit_transform(X),
-        "random forest",
-        lambda: forest(library, X, n_jobs=-1),
-        5,
-        repeats=1,
-    )
+    for dtype in (np.float32, np.float64):
+        X = rng.choice(pixels.astype(dtype), 1_000_000)
+        X *= rng.uniform(0.95, 1.05, (len(X), 1)).astype(dtype)
+        compare(
+            f"From Berlin's library to the fractions of 1,000,000 x 177 {X.dtype}",
+            lambda X=X: FractionUnmixer(library, random_state=0).fit_transform(X),
+            "random forest",
+            lambda X=X: forest(library, X, n_jobs=-1),
+            5,
+            repeats=1,
+        )
 
 
 def nonlinear():

@@ -92,7 +92,7 @@ def test_real_minerals_diluted_to_a_quarter_keep_their_names(data_home, limits):
 def test_alunite_and_kaolinite_are_found_at_cuprite(data_home):
     usgs = fetch_usgs_library(data_home=data_home, download=False).library
     scene = fetch_cuprite(data_home=data_home, download=False).scene
-    found = NFINDR(8).fit(scene.pixels()).endmembers_
+    found = NFINDR(8, random_state=0).fit(scene.pixels()).endmembers_
     matches = usgs.match(
         found, scene.wavelengths, wavelength_range=(2000, 2500), remove_continuum=True
     )

@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose
 from scipy.optimize import least_squares
 from sklearn.model_selection import GridSearchCV
 
-from skhsi.datasets import make_mixed_scene
+from skhsi.datasets import fetch_jasper_ridge, make_mixed_scene
 from skhsi.library import SpectralLibrary
 from skhsi.unmixing import LinearUnmixer, NonlinearUnmixer
 from skhsi.unmixing._nonlinear.bilinear import BilinearSolver
@@ -140,3 +140,12 @@ def test_known_proportions(data_home, name, model, bound):
         return np.sqrt(np.mean(errors**2))
 
     assert rmse(NonlinearUnmixer(pure, model)) <= bound < rmse(LinearUnmixer(pure))
+
+
+@pytest.mark.filterwarnings("error::sklearn.exceptions.ConvergenceWarning")
+def test_the_bilinear_fit_converges_on_a_real_scene(data_home):
+    data = fetch_jasper_ridge(data_home=data_home, download=False)
+    pixels = data.scene.pixels()
+    bilinear = NonlinearUnmixer(data.endmembers, "bilinear").fit(pixels)
+    linear = LinearUnmixer(data.endmembers, "scaled").fit(pixels)
+    assert bilinear.residuals(pixels).mean() < linear.residuals(pixels).mean()

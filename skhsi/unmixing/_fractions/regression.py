@@ -1,11 +1,15 @@
 """A regression of amounts that are often exactly zero, on random hinge features."""
 
+from collections.abc import Callable
+from functools import partial
+
 import numpy as np
 from scipy.linalg import cho_factor, cho_solve
 from sklearn.utils import gen_batches
 from sklearn.utils.extmath import randomized_svd
 
 from skhsi.utils.arrays import Array
+from skhsi.utils.threads import run_blocks
 
 # Principal axes kept, besides one for each class.
 N_AXES = 28
@@ -18,6 +22,7 @@ HUBER_LIMIT = 0.05
 N_STEPS = 20
 # This many rows of features stay in the cache between their two products.
 BLOCK = 256
+ROWS_PER_THREAD = 3000
 
 
 class HingeRegression:
@@ -70,18 +75,30 @@ class HingeRegression:
         )
         components = self._components(spectra)
         hidden = components @ hinges
-        return np.maximum(hidden, 0, out=hidden) @ bent + components @ linear
+        # NumPy compares with a row of zeros thrice as fast as with the number.
+        np.maximum(hidden, np.zeros_like(hidden[0]), out=hidden)
+        return hidden @ bent + components @ linear
 
 
 def _censored_huber(features: Array, targets: Array, ridges: Array) -> Array:
     """Descend from the ridge solution, whose matrix bounds the Hessian."""
-    factor = cho_factor(features.T @ features + np.diag(ridges))
+
+    def total(term: Callable[[slice], Array]) -> Array:
+        return np.sum(run_blocks(term, len(features), ROWS_PER_THREAD), axis=0)
+
+    def descent(weights: Array, rows: slice) -> Array:
+        result = np.zeros_like(weights)
+        for block in gen_batches(rows.stop - rows.start, BLOCK):
+            part, wanted = features[rows][block], targets[rows][block]
+            errors = wanted - np.maximum(part @ weights, 0)
+            result += part.T @ errors.clip(-HUBER_LIMIT, HUBER_LIMIT)
+        return result
+
+    gram = total(lambda rows: features[rows].T @ features[rows])
+    factor = cho_factor(gram + np.diag(ridges))
     weights = previous = cho_solve(factor, features.T @ targets)
     for step in range(N_STEPS):
         ahead = weights + step / (step + 3) * (weights - previous)
-        descent = -ridges[:, None] * ahead
-        for rows in gen_batches(len(features), BLOCK):
-            errors = targets[rows] - np.maximum(features[rows] @ ahead, 0)
-            descent += features[rows].T @ errors.clip(-HUBER_LIMIT, HUBER_LIMIT)
-        previous, weights = weights, ahead + cho_solve(factor, descent)
+        slope = total(partial(descent, ahead)) - ridges[:, None] * ahead
+        previous, weights = weights, ahead + cho_solve(factor, slope)
     return weights

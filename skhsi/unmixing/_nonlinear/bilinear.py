@@ -16,7 +16,8 @@ BRIGHTNESS_SPREAD = 0.5
 STRENGTH_SPREAD = 10.0
 # A pixel is done when no amount would move by more than this.
 TOLERANCE = 1e-3
-MAX_STEPS = 200
+# Where the error is large, full steps can zigzag. Late ones that stall are halved.
+FULL_STEPS, MAX_STEPS, STALL = 12, 200, 0.99
 # The fit is made in the endmembers' span, and this many axes of their products.
 ADDED_AXES = 8
 LANES = 64
@@ -93,6 +94,9 @@ def _fit(
             row = pixel[lane]
             if row < 0:
                 continue
+            is_stalled = (
+                n_steps[lane] >= FULL_STEPS and cost[lane] > STALL * least[lane]
+            )
             is_better, move = cost[lane] <= least[lane], 0.0
             if is_better:
                 least[lane] = cost[lane]
@@ -104,7 +108,7 @@ def _fit(
             for i in range(size):
                 if is_better:
                     point[i, lane], trial[i, lane] = trial[i, lane], proposal[0, i]
-                else:
+                if not is_better or is_stalled:
                     trial[i, lane] = (point[i, lane] + trial[i, lane]) / 2
                 step = abs(trial[i, lane] - point[i, lane])
                 # The strength acts through products of amounts, a quarter or so.
