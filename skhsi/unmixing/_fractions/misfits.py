@@ -3,7 +3,7 @@
 import numpy as np
 
 from skhsi.unmixing._sparse.active_set import solve_sparse
-from skhsi.utils.arrays import Array
+from skhsi.utils.arrays import Array, row_norms
 
 # A band whose misfit is over this many times the median band's gets less say.
 SPOILED_RATIO = 3
@@ -14,12 +14,16 @@ class LibraryFit:
     """Fits each pixel with a non-negative mixture of all the library's spectra."""
 
     def __init__(self, library: Array, band_weights: Array | float = 1.0) -> None:
-        self.library, self.weighted = library, library * band_weights**2
-        self.gram = self.weighted @ library.T
+        # At one length, the solver tries the likest spectra first, not the brightest.
+        lengths = row_norms(library * band_weights)
+        self.library, self.scales = library, 1 / np.where(lengths > 0, lengths, 1)
+        units = library * self.scales[:, None]
+        self.weighted = units * band_weights**2
+        self.gram = self.weighted @ units.T
 
     def __call__(self, spectra: Array) -> tuple[Array, Array]:
         """Return the misfits, and the amounts of the library's spectra."""
-        amounts = solve_sparse(self.gram, spectra @ self.weighted.T)
+        amounts = solve_sparse(self.gram, spectra @ self.weighted.T) * self.scales
         return spectra - amounts @ self.library, amounts
 
 
