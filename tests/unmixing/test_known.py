@@ -91,7 +91,12 @@ def test_shade_and_dark_pixels_are_no_mismatch(make):
     spectra = np.vstack([LIBRARY.resample(SENSOR).spectra, np.full(len(SENSOR), 1e-7)])
     unmixer = make(spectra).fit(X / 200)
     for dark in (X * 1e-6, X * 0):
-        assert np.isfinite(unmixer.transform(dark)).all()
+        found = unmixer.transform(dark)
+        if isinstance(unmixer, MESMA):  # Its limits may leave such a pixel no model.
+            has_model = (unmixer.unmix(dark).models >= 0).any(axis=1)
+            assert np.isnan(found[~has_model]).all()
+            found = found[has_model]
+        assert np.isfinite(found).all()
 
 
 @pytest.mark.parametrize("factor", [1e-6, 1e4, 1e6])
