@@ -1,41 +1,51 @@
 """AutoUnmixer's accuracy, how it degrades, and how much each constant matters.
 
-Name sections to run only those: targets, degradation, simulations, counts, constants.
+Name sections to run only those: real, given, powders, simulations, copies, four_bands,
+others, large, constants.
 """
 
 import sys
+from contextlib import ExitStack
+from functools import cache
 from unittest.mock import patch
 
 import numpy as np
-from scipy.ndimage import gaussian_filter
-from sklearn.utils import Bunch
-
-from skhsi import Scene, datasets
-from skhsi.metrics import abundance_rmse, endmember_sad, match_endmembers
-from skhsi.unmixing import NFINDR, AutoUnmixer, HySime
-from skhsi.unmixing import _signal_space as signal_space
-from skhsi.unmixing._auto import (
-    adjacency,
-    extrapolation,
-    outliers,
-    pure_pixels,
-    pure_search,
+from _unmixing_cases import (
+    altered,
+    area_error,
+    four_band_copies,
+    measured,
+    minerals,
+    other_scenes,
+    potsdam,
+    random_mixtures,
+    real_scenes,
+    simulated_scenes,
+    with_target,
 )
 
+from skhsi.metrics import abundance_rmse, endmember_sad, match_endmembers
+from skhsi.preprocessing import SingleScatteringAlbedo
+from skhsi.unmixing import NFINDR, VCA, AutoUnmixer, HySime
+from skhsi.unmixing._auto import constants as settings
+
 SEEDS = range(5)
-REAL_CONSTANTS = {
-    pure_pixels: "TOLERANCE MAX_IMPURITY MISFIT_FLOOR WIDE_ROUNDS MAX_ROUNDS",
-    pure_search: "N_CELLS SHORTLIST",
-    signal_space: "NOISY_BAND SIGNAL",
-    outliers: "UNUSUAL",
-    extrapolation: "MAX_SPILL",
+FACTORS = (2 / 3, 4 / 3)
+# With no count given: the least and the most materials, and the most SAD.
+GOALS = {
+    "Samson": (3, 3, 0.020),
+    "Jasper Ridge": (4, 4, 0.028),
+    "hysu_large": (6, 7, 0.045),
+    "hysu_all": (6, 7, 0.045),
+    "hysu_full": (6, 10, 0.060),
+    "muufl_panels": (6, 7, 0.025),
 }
-SIMULATED_CONSTANTS = {
-    pure_pixels: "TOLERANCE EXACT_ROUNDS",
-    adjacency: "N_PASSES",
-    signal_space: "SIGNAL HEIGHT",
-    outliers: "UNUSUAL ALIKE",
-    extrapolation: "MAX_SPILL EVEN_WEIGHT EVEN_OVERSHOOT PILED_OVERSHOOT ANCHOR",
+MAX_AREA_ERROR = 0.06
+# With the count given: the most SAD, and the most abundance RMSE.
+GOALS_GIVEN = {
+    "Samson": (0.022, 0.018),
+    "Jasper Ridge": (0.030, 0.025),
+    "no_pure_pixels": (0.012, 0.016),
 }
 
 
@@ -44,170 +54,214 @@ def row(*cells) -> None:
     print("| " + " | ".join(texts) + " |", flush=True)
 
 
-def measure(data, scale="natural", seed=0, plain=False):
-    """Return the mean SAD, the abundance RMSE and the last material's SAD."""
-    pixels = data.scene.pixels()
-    unmixer = AutoUnmixer(
-        len(data.endmembers), endmember_scale=scale, random_state=seed
-    )
-    unmixer.fit(np.asarray(pixels) if plain else pixels)
+def fit(data, count=None, **options):
+    return AutoUnmixer(count, random_state=0, **options).fit(data.pixels)
+
+
+def sad(data, unmixer):
+    return endmember_sad(data.endmembers, unmixer.endmembers_)
+
+
+def errors(data, unmixer):
+    """Return the mean SAD and the abundance RMSE, for the reference's count."""
     order = match_endmembers(data.endmembers, unmixer.endmembers_)
-    angles = endmember_sad(data.endmembers, unmixer.endmembers_, average=False)
-    maps = pixels.to_image(unmixer.abundances_[:, order])
-    return angles.mean(), abundance_rmse(data.abundances, maps), angles[-1]
+    truth = data.abundances.reshape(len(data.pixels), -1)
+    return sad(data, unmixer), abundance_rmse(truth, unmixer.abundances_[:, order])
 
 
-def mixed(abundances, endmembers, seed, shading=0.0):
-    """Mix a scene at 30 dB, with a log-normal brightness of the given deviation."""
-    rng = np.random.default_rng(seed)
-    gains = np.exp(shading * rng.standard_normal((*abundances.shape[:2], 1)))
-    scene = Scene(datasets.add_noise(gains * abundances @ endmembers, 30, seed))
-    return Bunch(scene=scene, endmembers=endmembers, abundances=abundances)
+def vca_runs(data, count):
+    return [VCA(count, random_state=seed).fit(data.pixels) for seed in SEEDS]
 
 
-def corners(seed, snr=20):
-    plants = datasets.fetch_dry_vegetation().library
-    return datasets.make_corner_scene(endmembers=plants, snr=snr, random_state=seed)
-
-
-def spiked(seed):
-    data = corners(seed, 30)
-    spectra = np.array(data.scene.pixels())
-    rng = np.random.default_rng(seed)
-    hit = rng.choice(len(spectra), len(spectra) // 1000, replace=False)
-    spectra[hit] = rng.uniform(0, 3 * spectra.max(), spectra[hit].shape)
-    data.scene = Scene(spectra.reshape(data.scene.shape))
-    return data
-
-
-def small_object(seed):
-    plants = datasets.fetch_dry_vegetation().library.spectra
-    ground = datasets.make_mixed_scene(4, max_abundance=1, random_state=seed)
-    abundances = np.dstack([ground.abundances, np.zeros((100, 100))])
-    abundances[40:43, 50:53] = np.eye(5)[4]
-    return mixed(abundances, plants, seed)
-
-
-def no_pure_pixels(seed):
-    return datasets.fetch_no_pure_pixels(snr=30, random_state=seed)
-
-
-def real_scenes():
-    return {
-        "Samson": datasets.fetch_samson(),
-        "Jasper Ridge": datasets.fetch_jasper_ridge(),
-    }
-
-
-def altered(data):
-    """Yield crops, band subsets and noisier copies of a scene, with their names."""
-    cube, every = data.scene.cube, slice(None)
-
-    def copy(values=cube, window=np.s_[:, :], bands=every):
-        return Bunch(
-            scene=Scene(values[window][..., bands]),
-            endmembers=data.endmembers[:, bands],
-            abundances=data.abundances[window],
-        )
-
-    yield "Unaltered", data
-    for snr in (30, 20):
-        yield f"Noise added, {snr} dB", copy(datasets.add_noise(cube, snr, 0))
-    yield "Rows up to 60", copy(window=np.s_[:60])
-    yield "Rows from 35", copy(window=np.s_[35:])
-    yield "Columns up to 75", copy(window=np.s_[:, :75])
-    yield "Columns from 12", copy(window=np.s_[:, 12:])
-    yield "Every 2nd row and column", copy(window=np.s_[::2, ::2])
-    yield "Every 4th band", copy(bands=np.s_[::4])
-    yield "Every 16th band", copy(bands=np.s_[::16])
-    yield "The first 120 bands", copy(bands=np.s_[:120])
-    yield "Blurred, σ = 2 pixels", copy(gaussian_filter(cube, (2, 2, 0)))
-
-
-def targets() -> None:
-    errors = "SAD", "RMSE", "Last material's SAD"
-    row("Scene", *errors, *(f"{error}, plain array" for error in errors))
+def real() -> None:
+    row("Scene", "Reference", "Count", "HySime", "SAD", "Area error")
     for name, data in real_scenes().items():
-        for scale in ("peak", "natural"):
-            runs = [measure(data, scale, seed) for seed in SEEDS]
-            plain = measure(data, scale, plain=True)
-            row(f"{name}, {scale}", *np.median(runs, axis=0), *plain)
-    for make in (no_pure_pixels, corners, spiked, small_object):
-        runs = [
-            [*measure(data, seed=seed), *measure(data, seed=seed, plain=True)]
-            for seed, data in enumerate(map(make, SEEDS))
-        ]
-        row(make.__name__, *np.median(runs, axis=0))
+        unmixer, hysime = fit(data), HySime().fit(data.pixels).n_endmembers_
+        area = area_error(data, unmixer) if "size_roi" in data else ""
+        counts = len(data.endmembers), unmixer.n_endmembers_, hysime
+        row(name, *counts, sad(data, unmixer), area)
+    row("Potsdam", "Count", "Largest correlation with 1939 nm", "Fitted without it")
+    for name, (spoiled, whole, cleaned) in potsdam().items():
+        maps = [AutoUnmixer(random_state=0).fit_transform(X) for X in (whole, cleaned)]
+        largest = [np.abs(np.corrcoef(spoiled, each.T)[0, 1:]).max() for each in maps]
+        row(name, maps[0].shape[1], *largest)
 
 
-def degradation() -> None:
-    row("Copy", "SAD", "RMSE", "Count", "N-FINDR's SAD")
-    for name, scene in real_scenes().items():
-        for change, data in altered(scene):
-            pixels = data.scene.pixels()
-            count = AutoUnmixer().fit(pixels).n_endmembers_
-            rival = NFINDR(len(data.endmembers)).fit(pixels).endmembers_
-            rival = endmember_sad(data.endmembers, rival)
-            row(f"{name}: {change}", *measure(data, "peak")[:2], count, rival)
+def given() -> None:
+    row("Scene", "SAD", "RMSE, peak", "RMSE, natural")
+    for name in ("Samson", "Jasper Ridge"):
+        data = real_scenes()[name]
+        count = len(data.endmembers)
+        peak = errors(data, fit(data, count, endmember_scale="peak"))
+        row(name, *peak, errors(data, fit(data, count))[1])
+    row("Set", "Count", "SAD", "RMSE", "VCA's SAD", "VCA's RMSE")
+    for name in ("nir_alcohols", "orchard"):
+        data = measured(name)
+        rival = np.median([errors(data, run) for run in vca_runs(data, 3)], axis=0)
+        row(name, fit(data).n_endmembers_, *errors(data, fit(data, 3)), *rival)
+
+
+def powders() -> None:
+    row("Set", "Reference", "Count in reflectance", "Count in albedo", "SAD in albedo")
+    for name in ("relab", "mars_nau1", "hapke_sim1"):
+        data = measured(name)
+        counts = len(data.endmembers), fit(data).n_endmembers_
+        albedo = SingleScatteringAlbedo().fit(np.asarray(data.pixels))
+        unmixer = AutoUnmixer(random_state=0).fit(
+            albedo.transform(np.asarray(data.pixels))
+        )
+        error = endmember_sad(albedo.transform(data.endmembers), unmixer.endmembers_)
+        row(name, *counts, unmixer.n_endmembers_, error)
 
 
 def simulations() -> None:
-    """Run on generated spectra and maps, from seeds that development did not use."""
-    row("Endmembers", "Largest abundance", "Shading", "Median SAD", "Worst SAD")
-    for count in (3, 6, 10):
-        for ceiling, shading in (1.0, 0.0), (1.0, 0.25), (0.8, 0.0), (0.8, 0.25):
-            errors = []
-            for seed in range(100, 103):
-                truth = datasets.make_mixed_scene(
-                    count, shape=(70, 70), max_abundance=ceiling, random_state=seed
-                )
-                data = mixed(truth.abundances, truth.endmembers, seed, shading)
-                errors.append(measure(data)[0])
-            row(count, f"{ceiling}", f"{shading}", np.median(errors), max(errors))
+    row("Scene", "Counts", "SAD", "RMSE", "SAD, plain array", "RMSE, plain array")
+    for name, make in simulated_scenes().items():
+        counts, runs = [], []
+        for data in map(make, SEEDS):
+            count = len(data.endmembers)
+            plain = AutoUnmixer(count, random_state=0).fit(np.asarray(data.pixels))
+            counts.append(fit(data).n_endmembers_)
+            runs.append([*errors(data, fit(data, count)), *errors(data, plain)])
+        row(name, counts, *np.median(runs, axis=0))
+    row("Endmembers", "Largest abundance", "Shading", "Counts", "Median SAD", "Worst")
+    for case, scenes in random_mixtures():
+        angles = [sad(data, fit(data, len(data.endmembers))) for data in scenes]
+        counts = [fit(data).n_endmembers_ for data in scenes]
+        row(*case, counts, np.median(angles), max(angles))
+    row("Minerals", "Count", "HySime", "SAD, count given", "N-FINDR's SAD")
+    for count in (20, 30):
+        for data in (minerals(count, seed) for seed in range(3)):
+            counts = fit(data).n_endmembers_, HySime().fit(data.pixels).n_endmembers_
+            rival = NFINDR(count).fit(data.pixels)
+            row(count, *counts, sad(data, fit(data, count)), sad(data, rival))
 
 
-def counts() -> None:
-    row("Scene", "AutoUnmixer", "HySime", "Pure pixels", "SAD, count given")
-    for name, data in {
-        **real_scenes(),
-        "Cuprite crop": datasets.fetch_cuprite(),
-        "dc1": datasets.fetch_dc1(snr=30, random_state=0),
-        "no_pure_pixels": no_pure_pixels(0),
-        "Indian Pines": datasets.fetch_indian_pines(),
-        "Salinas-A": datasets.fetch_salinas_a(),
-    }.items():
-        pixels, error = data.scene.pixels(), ""
-        auto = AutoUnmixer(random_state=0).fit(pixels)
-        if "endmembers" in data:
-            given = AutoUnmixer(len(data.endmembers), random_state=0).fit(pixels)
-            error = endmember_sad(data.endmembers, given.endmembers_)
-        hysime = HySime().fit(pixels).n_endmembers_
-        row(name, auto.n_endmembers_, hysime, auto.has_pure_pixels_, error)
+def copies() -> None:
+    row("Copy", "Count", "SAD", "N-FINDR's SAD, count given")
+    for name in ("Samson", "Jasper Ridge", "hysu_all", "muufl_panels"):
+        for change, data in altered(real_scenes()[name]):
+            unmixer = fit(data)
+            count = min(GOALS[name][0], data.pixels.shape[1])
+            rival = sad(data, NFINDR(count).fit(data.pixels))
+            row(f"{name}: {change}", unmixer.n_endmembers_, sad(data, unmixer), rival)
+
+
+def four_bands() -> None:
+    row("Copy", "SAD", "VCA's SAD")
+    for name, scene in real_scenes().items():
+        count = min(len(scene.endmembers), 4)
+        for change, data in four_band_copies(scene):
+            rival = np.median([sad(data, run) for run in vca_runs(data, count)])
+            row(f"{name}: {change}", sad(data, fit(data, count)), rival)
+
+
+def others() -> None:
+    row("Scene", "Count", "HySime", "Pure pixels", "Outliers")
+    for name, pixels in other_scenes():
+        unmixer = AutoUnmixer(random_state=0).fit(pixels)
+        counts = unmixer.n_endmembers_, HySime().fit(pixels).n_endmembers_
+        row(name, *counts, unmixer.has_pure_pixels_, len(unmixer.outliers_))
+
+
+def large() -> None:
+    row("Draw", "Count", "The target's SAD", "The ground's SAD")
+    for seed in range(4):
+        data = with_target(seed)
+        unmixer = fit(data)
+        angles = endmember_sad(data.endmembers, unmixer.endmembers_, average=False)
+        row(seed, unmixer.n_endmembers_, angles[-1], angles[:-1].mean())
+
+
+@cache
+def fixed_cases():
+    simulated = {name: make(0) for name, make in simulated_scenes().items()}
+    return simulated, [minerals(20, 0), minerals(30, 0)], with_target(0), potsdam()
+
+
+def shortfalls(source: str) -> dict[str, float]:
+    """Return each goal's figure over its limit, for the scenes from one source."""
+    simulated, mixtures, target, tiles = fixed_cases()
+    ratios = {}
+    for name, data in {**real_scenes(), **simulated}.items():
+        if source_of(name) != source:
+            continue
+        if name in GOALS:
+            least, most, angle = GOALS[name]
+            unmixer = fit(data)
+            if not least <= unmixer.n_endmembers_ <= most:
+                ratios[f"{name}'s count"] = 2.0
+            ratios[f"{name}'s SAD"] = sad(data, unmixer) / angle
+        if "size_roi" in data:
+            ratios[f"{name}'s area"] = area_error(data, unmixer) / MAX_AREA_ERROR
+        if name in GOALS_GIVEN:
+            scale = "peak" if name in GOALS else "natural"
+            found = errors(data, fit(data, len(data.endmembers), endmember_scale=scale))
+            angle, error = np.divide(found, GOALS_GIVEN[name])
+            ratios |= {f"{name}'s SAD, given": angle, f"{name}'s RMSE": error}
+    if source == "simulations":
+        for data in mixtures:
+            hysime = HySime().fit(data.pixels).n_endmembers_
+            if fit(data).n_endmembers_ < hysime:
+                ratios[f"the count of {len(data.endmembers)} minerals"] = 2.0
+        rival = sad(mixtures[0], NFINDR(20).fit(mixtures[0].pixels))
+        ratios["20 minerals' SAD"] = sad(mixtures[0], fit(mixtures[0], 20)) / rival
+        found = fit(target).endmembers_
+        ratios["the target"] = endmember_sad(target.endmembers[-1:], found) / 0.03
+    if source == "Potsdam":
+        spoiled, whole, _ = tiles["All ten tiles"]
+        maps = AutoUnmixer(random_state=0).fit_transform(whole)
+        ratios["Potsdam"] = np.abs(np.corrcoef(spoiled, maps.T)[0, 1:]).max() / 0.6
+    return ratios
+
+
+def source_of(name: str) -> str:
+    return name.split("_")[0] if name in GOALS else "simulations"
+
+
+def moved(factors: dict[str, float], source: str) -> dict[str, float]:
+    with ExitStack() as stack:
+        for name, factor in factors.items():
+            value = getattr(settings, name)
+            new = round(value * factor) if isinstance(value, int) else value * factor
+            stack.enter_context(patch.object(settings, name, new))
+        return shortfalls(source)
 
 
 def constants() -> None:
-    row("Constant", "Value", "Each scene's SAD at 2/3 of the value, then at 3/2")
-    simulated = [no_pure_pixels(0), corners(0), small_object(0)]
-    for table, scenes in (
-        (REAL_CONSTANTS, real_scenes().values()),
-        (SIMULATED_CONSTANTS, simulated),
-    ):
-        row("None changed", "", *(f"{measure(data)[0]:.3f}" for data in scenes))
-        for module, names in table.items():
-            for name in names.split():
-                value, errors = getattr(module, name), []
-                for factor in (2 / 3, 3 / 2):
-                    with patch.object(module, name, type(value)(value * factor)):
-                        errors.append([f"{measure(data)[0]:.3f}" for data in scenes])
-                row(
-                    f"`{name}`",
-                    f"{value:g}",
-                    *map(", ".join, zip(*errors, strict=True)),
-                )
+    """Move each constant by a third. Then choose them all without each source."""
+    sources = [*dict.fromkeys(map(source_of, GOALS)), "Potsdam", "simulations"]
+    names = [name for name in vars(settings) if name.isupper()]
+    results = {(None, 1): {source: shortfalls(source) for source in sources}}
+
+    def report(by_source) -> str:
+        ratios = {k: v for each in by_source.values() for k, v in each.items()}
+        missed = [f"{goal} {ratio:.2f}" for goal, ratio in ratios.items() if ratio > 1]
+        return "; ".join(missed) or f"none ({max(ratios.values()):.2f})"
+
+    row("Constant", "Value", "Goals missed at 2/3", "Goals missed at 4/3")
+    row("None moved", "", report(results[None, 1]), "")
+    for name in names:
+        for factor in FACTORS:
+            results[name, factor] = {s: moved({name: factor}, s) for s in sources}
+        reports = (report(results[name, factor]) for factor in FACTORS)
+        row(f"`{name}`", f"{getattr(settings, name):g}", *reports)
+
+    row("Left out", "Constants that the others would move", "Its goals missed")
+    for held in sources:
+        worst = {
+            key: np.mean([max(each[s].values()) for s in sources if s != held])
+            for key, each in results.items()
+        }
+        options = {name: [(None, 1), *((name, f) for f in FACTORS)] for name in names}
+        best = [min(keys, key=worst.__getitem__) for keys in options.values()]
+        factors = {name: factor for name, factor in best if name}
+        row(held, len(factors), report({held: moved(factors, held)}))
 
 
 def main(names=()) -> None:
-    for section in (targets, degradation, simulations, counts, constants):
+    sections = real, given, powders, simulations, copies, four_bands, others, large
+    for section in (*sections, constants):
         if not names or section.__name__ in names:
             print(f"\n{section.__name__}")
             section()

@@ -12,7 +12,7 @@ from skhsi.metrics import (
 )
 from skhsi.preprocessing import MNF
 from skhsi.unmixing import NFINDR, AutoUnmixer
-from skhsi.unmixing._auto import searched
+from skhsi.unmixing._auto import constants
 
 
 def simulate(ceiling=1.0, count=4, shape=(50, 50), snr=30):
@@ -91,7 +91,7 @@ def test_spikes_are_named_and_left_out(kind, as_rows):
 @pytest.mark.parametrize("as_rows", [lambda pixels: pixels, np.asarray])
 @pytest.mark.parametrize("max_searched", [2**16, 2000])
 def test_a_small_object_is_a_material(max_searched, as_rows, monkeypatch):
-    monkeypatch.setattr(searched, "MAX_SEARCHED", max_searched)
+    monkeypatch.setattr(constants, "MAX_SEARCHED", max_searched)
     cube, rare = with_object((100, 100))
     unmixer = AutoUnmixer(5, random_state=0).fit(as_rows(Scene(cube).pixels()))
     assert endmember_sad(rare, unmixer.endmembers_) < 0.03
@@ -208,8 +208,9 @@ def test_real_scenes(fetch, most_sad, most_rmse, data_home):
     assert rmse <= most_rmse
     assert unmixer.has_pure_pixels_
     assert unmixer.materials_vary_
-    count = AutoUnmixer().fit(data.scene.pixels()).n_endmembers_
-    assert abs(count - len(data.endmembers)) <= 1
+    counted = AutoUnmixer().fit(data.scene.pixels())
+    assert counted.n_endmembers_ == len(data.endmembers)
+    assert endmember_sad(data.endmembers, counted.endmembers_) <= most_sad - 0.002
 
 
 def test_variation_in_a_few_bands_is_not_extrapolated(data_home):

@@ -2,12 +2,11 @@
 
 import numpy as np
 
+from skhsi.unmixing._auto import constants
 from skhsi.utils.arrays import Array
 from skhsi.utils.compiled import kernel
 
 STEPS = [(down, right) for down in (-1, 0, 1) for right in (-1, 0, 1) if down or right]
-TILE = 4
-N_PASSES = 3
 
 
 def adjacent_rows(coords: Array) -> Array:
@@ -26,10 +25,15 @@ def adjacent_rows(coords: Array) -> Array:
 
 def sample_tiles(coords: Array, size: int, rng: np.random.RandomState) -> Array:
     """Return ``size`` sorted rows in small random tiles, which keep neighbours."""
-    down, across = (coords // TILE).T
+    down, across = (coords // constants.MIN_PATCH).T
     _, tiles = np.unique(down * (across.max() + 1) + across, return_inverse=True)
     turns = rng.permutation(tiles.max() + 1)[tiles]
     return np.sort(np.argpartition(turns, size - 1)[:size])
+
+
+def chi_squared_limit(n_axes: int) -> float:
+    """Return a squared length that noise of unit variance seldom passes."""
+    return n_axes + constants.NOISE_MARGIN * float(np.sqrt(2 * n_axes))
 
 
 def average_alike(
@@ -41,11 +45,9 @@ def average_alike(
     pass reaches twice as far as the last, and tolerates only the noise that is left.
     Returns the means, and roughly the variance of each.
     """
-    n_axes = points.shape[1]
-    # Three deviations above the mean of a chi-squared variable.
-    limit = n_axes + 3 * np.sqrt(2 * n_axes)
+    limit = chi_squared_limit(points.shape[1])
     variances = np.full(len(points), variance)
-    for _ in range(N_PASSES if neighbours.size else 0):
+    for _ in range(constants.N_PASSES if neighbours.size else 0):
         points, variances = _average(points, variances, neighbours, limit)
         onward = np.take_along_axis(neighbours, neighbours, axis=0)
         neighbours = np.where(neighbours < 0, -1, onward)

@@ -3,24 +3,24 @@
 import numpy as np
 from sklearn.utils import check_random_state
 
-from skhsi.base import Rows, Unmixer, check_option, map_rows
-from skhsi.unmixing._auto.adjacency import average_alike
-from skhsi.unmixing._auto.extrapolation import extrapolate
-from skhsi.unmixing._auto.pure_search import find_pure_pixels
+from skhsi.base import Rows, Unmixer, check_option
+from skhsi.unmixing._auto.materials import find_materials
 from skhsi.unmixing._auto.searched import Searched
+from skhsi.unmixing._repeats import informative_rows
 from skhsi.unmixing._sample import Sample
-from skhsi.unmixing._signal_space import SignalSpace, material_count
 from skhsi.utils.arrays import Array, Seed, row_norms
 
 
 class AutoUnmixer(Unmixer):
     """Find a scene's materials and their abundances, with nothing to tune.
 
-    The model is ``x = s Σ aₖ eₖ``, with ``a ≥ 0`` and ``Σ a = 1``. The brightness ``s``
-    is 1 or free, as the data show. After outliers are set aside, each endmember is the
-    mean of the pixels that are pure in it, weighted by the inverse of their squared
-    misfit. If pixels then lie outside the endmembers' simplex by more than noise
-    explains, the scene lacks pure pixels, and a minimum-volume simplex is fitted.
+    The model is ``x = s Σ aₖ (eₖ + vₖ)`` plus noise, with ``a ≥ 0`` and ``Σ a = 1``.
+    The brightness ``s`` is 1 or free, and a material's variation ``vₖ`` is absent or a
+    few hundredths of a radian, as the data show. A material is kept if it explains more
+    than the others' variation could: either it is widespread, or it fills a uniform
+    patch of six pixels or more. Each endmember is the mean of the pixels that are pure
+    in it. If pixels then spill out of the endmembers' simplex, the scene lacks pure
+    pixels, and a minimum-volume simplex is fitted.
 
     Given ``Pixels``, it also averages neighbours that differ by noise alone, and tells
     small objects from faulty pixels by whether they touch. It reads only the rows that
@@ -29,8 +29,9 @@ class AutoUnmixer(Unmixer):
     Parameters
     ----------
     n_endmembers : int, optional
-        The number of materials. By default it counts the prominent ones, which on a
-        real scene are far fewer than ``HySime`` finds.
+        The number of materials. By default it counts them, and on a real scene finds
+        far fewer than ``HySime`` does. Given fewer than it finds, it drops those that
+        explain the least of the scene.
     endmember_scale : {"natural", "peak"}, default="natural"
         ``"natural"`` keeps each material's brightness in the scene. ``"peak"`` scales
         each to a maximum of 1, as the references of Samson and Jasper Ridge do, which
@@ -50,16 +51,22 @@ class AutoUnmixer(Unmixer):
         are fully constrained.
     materials_vary_ : bool
         Whether more than noise separates the pixels from mixtures of the endmembers, as
-        on real scenes. If so it seeks widespread materials, and else the most extreme.
+        on real scenes. If so it seeks typical spectra, and else the most extreme.
     has_pure_pixels_ : bool
         Whether the endmembers are means of pixels, or were extrapolated beyond them.
     n_pure_pixels_ : ndarray of shape (n_endmembers,)
-        How many pixels each endmember is the mean of; 0 if they were extrapolated.
+        How many pixels each endmember is the mean of; 0 if it was extrapolated.
     purity_threshold_ : float
-        The share of one material from which a pixel counted as pure.
+        The least share of one material at which a pixel counted as pure.
     outliers_ : ndarray of shape (n_outliers,)
         The rows of ``X`` that the search left out as faulty. They still get abundances.
-        Past 65,536 rows, only a sample is searched.
+        Past 65,536 rows, a sample and the most unusual of the rest are searched.
+
+    See Also
+    --------
+    NFINDR : The most extreme pixels, for a given number of materials.
+    MVCNMF : A minimum-volume simplex, with a weight to choose.
+    HySime : Counts every source of variation.
 
     Examples
     --------
@@ -87,36 +94,24 @@ class AutoUnmixer(Unmixer):
     def find_endmembers(self, rows: Rows) -> Array:
         """Count the materials if need be, and find them."""
         rng = check_random_state(self.random_state)
-        sample = Sample.draw(rows, rng)
+        # Every row is scanned for small objects, which a random sample would thin out.
+        kept = informative_rows(rows)
+        sample = Sample(rows[kept], np.arange(len(rows))[kept], len(rows))
         check_option(self.endmember_scale, "endmember_scale", ("natural", "peak"))
         count = None if self.n_endmembers is None else sample.count(self.n_endmembers)
         searched = Searched.among(sample.rows, rng)
-        count = count or min(material_count(searched.moments), sample.most)
-        space = SignalSpace.of(searched.moments, count)
-        points = map_rows(space.points, searched.spectra)
-        points, variances = average_alike(points, searched.neighbours, space.noise)
-
-        weights, threshold = find_pure_pixels(points, count, space.is_exact)
-        purest = weights @ points
-        wider = extrapolate(points, variances, purest, space.is_exact, rng)
-        beyond = None if wider is None else space.physical(wider, searched.spectra)
-        if beyond is None:
-            endmembers = space.spectra(purest)
-            endmembers += space.remainders(weights, searched.spectra)
-        else:
-            endmembers = beyond
-
-        order = np.argsort(-row_norms(endmembers), kind="stable")
+        found = find_materials(searched, count, sample.most, rng)
+        order = np.argsort(-row_norms(found.endmembers), kind="stable")
         self.outliers_ = sample.positions[searched.outliers]
-        self.brightness_varies_ = not space.height
+        self.brightness_varies_ = not found.is_level
         if self.brightness_varies_ or self.endmember_scale == "peak":
             self.constraint_ = "scaled"
-        self.materials_vary_ = not space.is_exact
-        self.purity_threshold_ = threshold
-        self.has_pure_pixels_ = beyond is None
-        n_averaged = np.count_nonzero(weights[order], axis=1)
-        self.n_pure_pixels_ = n_averaged * self.has_pure_pixels_
+        self.materials_vary_ = not found.is_exact
+        self.purity_threshold_ = found.purity
+        self.has_pure_pixels_ = bool(found.n_pure.all())
+        self.n_pure_pixels_ = found.n_pure[order]
+        endmembers = found.endmembers[order]
         if self.endmember_scale == "peak":
             peaks = np.abs(endmembers).max(axis=1, keepdims=True)
             endmembers /= np.where(peaks > 0, peaks, 1)
-        return endmembers[order]
+        return endmembers

@@ -2,35 +2,14 @@
 
 import numpy as np
 from scipy.optimize import nnls
+from scipy.special import chdtri
 
+from skhsi.unmixing._auto import constants
 from skhsi.unmixing._factorisers.minimum_volume import minimum_volume_simplex
 from skhsi.utils.abundances import AbundanceSolver
 from skhsi.utils.arrays import Array, row_norms
 from skhsi.utils.moments import principal_axes
-
-# Noise alone spills 0.5 at most, when every face is crossed half the time.
-MAX_SPILL = 0.6
-# Points past a true face have a mean squared distance of 2/3 of the noise variance
-# if they were spread evenly inside, and of all of it if they lay on the face.
-EVEN_OVERSHOOT = 0.75
-PILED_OVERSHOOT = 1.05
-# The weight on the log-volume that is unbiased for evenly spread points.
-EVEN_WEIGHT = 0.5
-MAX_DOUBLINGS = 4
-MAX_HALVINGS = 2
-# A doubling that leaves less than this share of the thinnest side has collapsed it.
-COLLAPSE = 0.75
-# Each purest pixel counts as this share of the points, so a small object keeps its
-# corner.
-ANCHOR = 0.002
-# Where materials vary, the thinnest side needs this many times their variance.
-MIN_THICKNESS = 3.0
-# Dividing by brightness would blow up the noise of pixels below this share of it.
-DARK = 0.2
-# Less noise than this share of the thinnest side's variance only adds stiffness.
-SHARPEST = 1e-5
-MAX_POINTS = 12_000
-MAX_ITERATIONS = 100
+from skhsi.utils.sampling import subsample
 
 
 def extrapolate(
@@ -43,48 +22,46 @@ def extrapolate(
     """Return a wider cone than that of ``purest``, if the points call for one.
 
     ``variances`` is each point's noise, and ``is_exact`` tells that nothing else
-    separates the points from linear mixtures.
+    separates the points from linear mixtures. Otherwise a wider cone could chase the
+    materials' variation. It is then kept only if that variation can be measured, and
+    is far less than the cone's thinnest side.
     """
-    count = len(purest)
-    least_variance = variances.min()
-    spilled = spill(points, purest, least_variance)
-    if count == 1 or spilled <= MAX_SPILL:
+    count, least_variance = len(purest), variances.min()
+    if count == 1 or (not is_exact and points.shape[1] < 2 * count):
         return None
-    chosen = np.sort(rng.permutation(len(points))[:MAX_POINTS])
-    anchors = purest.repeat(int(ANCHOR * len(chosen)) + 1, axis=0)
+    spilled = spill(points, purest, least_variance)
+    if spilled <= constants.MAX_SPILL:
+        return None
+    chosen = subsample(len(points), constants.N_CELLS * count**2, rng)
+    # Each purest pixel weighs as much as a cell, so a small object keeps its corner.
+    anchors = purest.repeat(len(chosen) // constants.N_CELLS + 1, axis=0)
     few = np.vstack([points[chosen], anchors])
-    noise = np.append(variances[chosen] / variances.mean(), np.ones(len(anchors)))
-    values, axes = principal_axes(
-        points.T @ points / len(points) + anchors.T @ anchors / len(few)
-    )
+    values, axes = principal_axes(few.T @ few / len(few))
     misfit = values[count:].max(initial=least_variance)
-    if not is_exact and values[count - 1] < MIN_THICKNESS * misfit:
+    if not is_exact and values[count - 1] < constants.CLIFF * misfit:
         return None
     axes = axes[:count] * np.sign(few.mean(axis=0) @ axes[0])
-    rotated, start = few @ axes.T, purest @ axes.T
-    if start[:, 0].min() <= 0:  # No plane across the first axis cuts every edge.
+    if (purest @ axes[0]).min() <= 0:  # No plane across the first axis cuts every edge.
         return None
-    is_lit = rotated[:, 0] > DARK * rotated[:, 0].mean()
-    rotated = rotated[is_lit]
-    flat, start = rotated[:, 1:] / rotated[:, :1], start[:, 1:] / start[:, :1]
-    noise = misfit * noise[is_lit] / rotated[:, 0] ** 2
-    noise = np.maximum(noise, SHARPEST * flat.var(axis=0).min())
-
-    simplex = _tightest_simplex(flat, noise, start, is_exact)
-    if simplex is None:
+    shares = np.append(variances[chosen] / variances.mean(), np.ones(len(anchors)))
+    cone = _tightest_cone(few @ axes.T, misfit * shares, purest @ axes.T, is_exact)
+    if cone is None:
         return None
-    vertices = np.insert(simplex, 0, 1, axis=1) @ axes
-    # Where materials vary, a cone that leaves some spill has chased their variation.
-    if spill(points, vertices, least_variance) > (spilled if is_exact else MAX_SPILL):
+    # The volume draws in a corner that few points hold, such as a small object's.
+    amounts = np.linalg.lstsq(cone.T, axes @ purest.T, None)[0]
+    is_drawn_in = np.diag(amounts) > amounts.sum(axis=0)
+    cones = cone @ axes, np.where(is_drawn_in[:, None], purest, cone @ axes)
+    spills = [spill(points, each, least_variance) for each in cones]
+    if min(spills) >= spilled:
         return None
-    return _summing_to_one(points, vertices)
+    return _summing_to_one(points, cones[int(np.argmin(spills))])
 
 
 def spill(points: Array, vertices: Array, least_variance: float) -> float:
     """Return how far the points lie outside the vertices' cone, within its span.
 
     It is their mean squared distance for each face, over the largest variance that
-    the span leaves out.
+    the span leaves out. Noise alone gives ½ at most, when every point is on every face.
     """
     count = len(vertices)
     axes = np.linalg.svd(vertices)[2]
@@ -96,39 +73,41 @@ def spill(points: Array, vertices: Array, least_variance: float) -> float:
     return float(excess / misfit.max(initial=least_variance))
 
 
-def _tightest_simplex(
+def _tightest_cone(
     points: Array, variances: Array, start: Array, is_exact: bool
 ) -> Array | None:
-    """Return the smallest simplex whose faces are overshot as noise would do it.
+    """Fit a minimum-volume simplex where the points' rays cut the plane ``x₀ = 1``.
 
-    Where the model is not exact, the variance is too rough to tune the weight by.
-    It then stays fixed, and blurred faces mean that there is no simplex to find.
+    A weight of ½ on the volume is unbiased for evenly spread points. Points that are
+    piled on the faces push harder, so the weight rises until they overshoot the faces
+    by their own noise. Where materials vary, the variance is too rough to go by,
+    and faces that are overshot from the start are no faces.
     """
+    # Dividing by brightness would blow up the noise of dark pixels.
+    is_lit = points[:, 0] > np.median(points[:, 0]) / constants.NOISE_MARGIN
+    points, variances = points[is_lit], variances[is_lit] / points[is_lit, 0] ** 2
+    flat = points[:, 1:] / points[:, :1]
 
     def fit(vertices: Array, weight: float) -> tuple[Array, float]:
-        vertices, _ = minimum_volume_simplex(
-            points, vertices, variances.mean(), weight, max_iter=MAX_ITERATIONS
-        )
-        depths = _depths(points, vertices) / np.sqrt(variances)[:, None]
+        vertices, _ = minimum_volume_simplex(flat, vertices, variances.mean(), weight)
+        depths = _depths(flat, vertices) / np.sqrt(variances)[:, None]
         past = depths[depths < 0]
-        return vertices, float(past @ past / max(len(past), 1))
+        return vertices, float(np.median(past**2) / chdtri(1, 1 / 2)) if len(
+            past
+        ) else 0.0
 
-    vertices, overshoot = fit(start, EVEN_WEIGHT)
-    if not is_exact:
-        return vertices if overshoot <= EVEN_OVERSHOOT else None
-    if overshoot > EVEN_OVERSHOOT:
-        for step in range(1, MAX_HALVINGS + 1):
-            vertices, overshoot = fit(start, EVEN_WEIGHT / 2**step)
-            if overshoot <= EVEN_OVERSHOOT:
-                break
-        return vertices
-    for step in range(1, MAX_DOUBLINGS + 1):
-        tighter, overshoot = fit(vertices, EVEN_WEIGHT * 2**step)
-        has_collapsed = _thickness(tighter) < COLLAPSE * _thickness(vertices)
-        if overshoot > PILED_OVERSHOOT or has_collapsed:
-            break
-        vertices = tighter
-    return vertices
+    weight, corners = 1 / 2, start[:, 1:] / start[:, :1]
+    vertices, overshoot = fit(corners, weight)
+    if not is_exact and overshoot > 1:
+        return None
+    # No face pushes harder than the cloud is wide, in deviations of the noise.
+    heaviest = np.sqrt(flat.var(axis=0).sum() / variances.mean()) * is_exact
+    while overshoot < 1 and weight < heaviest:
+        weight *= 2
+        tighter, excess = fit(vertices, weight)
+        step = (1 - overshoot) / (max(excess, 1) - overshoot)
+        vertices, overshoot = vertices + step * (tighter - vertices), excess
+    return np.insert(vertices, 0, 1, axis=1)
 
 
 def _depths(points: Array, vertices: Array) -> Array:
@@ -138,12 +117,8 @@ def _depths(points: Array, vertices: Array) -> Array:
     return (points @ to_shares[1:] + to_shares[0]) / np.where(slopes > 0, slopes, 1)
 
 
-def _thickness(vertices: Array) -> float:
-    return float(np.diag(_depths(vertices, vertices)).min())
-
-
 def _summing_to_one(points: Array, vertices: Array) -> Array:
     """Give each vertex the length at which abundances come closest to a sum of one."""
     amounts = AbundanceSolver(vertices, "nonnegative")(points)
     gains = nnls(amounts, np.ones(len(points)))[0]
-    return vertices / np.maximum(gains, gains.max() / 100)[:, None]
+    return vertices / np.where(gains > 0, gains, gains.max())[:, None]

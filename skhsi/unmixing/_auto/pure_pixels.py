@@ -5,62 +5,57 @@ Points are compared by direction, so a material may have any brightness.
 
 import numpy as np
 
+from skhsi.unmixing._auto import constants
 from skhsi.utils.abundances import AbundanceSolver, to_fractions
 from skhsi.utils.arrays import Array, row_norms, unit_rows
 
-# A pure pixel may be off its material by this many times the median misfit...
-TOLERANCE = 1.5
-# ...but by no more than this share, past which materials would drift together.
-MAX_IMPURITY = 0.1
-# This share of a material's median squared misfit is added to each pixel's own.
-MISFIT_FLOOR = 0.5
-# The tolerance starts doubled and falls for this many rounds, which carries a vertex
-# from a material's fringe to its core.
-WIDE_ROUNDS = 8
-# Rounds are few, since a vertex with no cluster to rest in slides among its mixtures.
-MAX_ROUNDS = 20
-EXACT_ROUNDS = 2
-# A vertex rests once it moves by less than this share of the tolerance.
-REST = 0.003
-
-
-def cone_fit(
-    directions: Array, vertices: Array, guess: Array | None = None
-) -> tuple[Array, Array]:
-    """Return unit vectors' non-negative weights on others, and the squared misfits."""
-    products = directions @ vertices.T
-    weights = AbundanceSolver(vertices, "nonnegative").from_products(products, guess)
-    return weights, np.maximum(1 - np.einsum("ij,ij->i", weights, products), 1e-14)
-
 
 def typical_pure_pixels(
-    points: Array, vertices: Array, is_exact: bool
+    points: Array, variances: Array, corners: Array, is_exact: bool
 ) -> tuple[Array, float]:
-    """Move each vertex to the mean of the points that are pure in it, repeatedly.
+    """Return weights ``(p, n)`` that average each material's pure points.
 
-    Returns the means' weights on the points, ``(p, n)``, and the least share that
-    counted as pure. A point's weight is the inverse of its squared misfit, which
-    discounts noisy, shaded and foreign pixels alike.
+    The ``corners`` are extreme variants. Of the points that are mostly one of them,
+    those are pure that only their noise, of the given ``variances``, parts from the
+    purest. Where materials vary, the purer half are, up to a few misfits further in.
+    Each is weighted by the inverse of its squared misfit, which discounts noisy, shaded
+    and foreign pixels alike. Also returns the least share that counted as pure.
     """
-    directions = unit_rows(points)
-    count, amounts = len(vertices), None
-    for turn in range(EXACT_ROUNDS if is_exact else MAX_ROUNDS):
-        amounts, misfits = cone_fit(directions, vertices, amounts)
-        shares = to_fractions(amounts).T.copy()
-        spread = row_norms(vertices - vertices.mean(axis=0)).mean()
-        # The distance from a vertex to the mean of the others.
-        span = max(spread * count / max(count - 1, 1), 1e-12)
-        impurity = min(MAX_IMPURITY, TOLERANCE * np.sqrt(np.median(misfits)) / span)
-        slack = 0 if is_exact else max(0, 1 - turn / WIDE_ROUNDS)
-        largest = shares.max(axis=0)
-        weights = np.zeros(shares.shape)
-        for share, weight in zip(shares, weights, strict=True):
-            pure = np.flatnonzero(share >= min(1 - impurity * (1 + slack), share.max()))
-            own = share == largest
-            own[pure] = True
-            weight[pure] = 1 / (misfits[pure] + MISFIT_FLOOR * np.median(misfits[own]))
+    directions, vertices = unit_rows(points), unit_rows(corners)
+    blurs = constants.NOISE_MARGIN * np.sqrt(variances) / row_norms(points).clip(1e-150)
+    shares, misfits = _cone_fit(directions, vertices)
+    # The points stay with their materials, or a vertex could slide among its mixtures.
+    owned = [np.flatnonzero(share >= min(1 / 2, share.max())) for share in shares]
+    for turn in range(constants.N_PASSES):
+        if turn:
+            shares, misfits = _cone_fit(directions, vertices)
+        if len(vertices) >= points.shape[1]:  # No axis is left to show a misfit.
+            misfits += constants.VARIATION * (not is_exact)
+        reach = np.sqrt(constants.PURE_REACH * np.median(misfits))
+        weights, thresholds, span = np.zeros(shares.shape), [], _span(vertices)
+        for weight, share, own in zip(weights, shares, owned, strict=True):
+            threshold = (share[own] - blurs[own] / span).max()
+            if not is_exact:
+                threshold = max(np.median(share[own]), threshold - reach / span)
+            pure = own[share[own] >= threshold]
+            weight[pure] = 1 / (
+                misfits[pure] + np.median(misfits[pure]) + blurs[pure] ** 2 * is_exact
+            )
             weight /= weight.sum()
-        previous, vertices = vertices, unit_rows(weights @ points)
-        if not slack and row_norms(vertices - previous).max() <= REST * impurity * span:
-            break
-    return weights, float(1 - impurity)
+            thresholds.append(share[pure].min())
+        vertices = unit_rows(weights @ points)
+    return weights, float(min(thresholds))
+
+
+def _cone_fit(directions: Array, vertices: Array) -> tuple[Array, Array]:
+    """Return unit vectors' shares of others, ``(p, n)``, and their squared misfits."""
+    products = directions @ vertices.T
+    amounts = AbundanceSolver(vertices, "nonnegative").from_products(products)
+    misfits = np.maximum(1 - np.einsum("ij,ij->i", amounts, products), 1e-14)
+    return to_fractions(amounts).T.copy(), misfits
+
+
+def _span(vertices: Array) -> float:
+    """Return the mean distance from a vertex to the mean of the others."""
+    spread = row_norms(vertices - vertices.mean(axis=0)).mean()
+    return max(spread * len(vertices) / max(len(vertices) - 1, 1), 1e-12)

@@ -1,0 +1,41 @@
+"""Every constant of ``AutoUnmixer``.
+
+Other modules read them from here at each call, so that
+``benchmarks/accuracy_auto_unmixer.py`` can move each one in turn.
+"""
+
+# --- What is searched ---
+# The rows that are searched. Of any more, a sample.
+MAX_SEARCHED = 2**16
+# A sample would miss a small object, so this many of the most unusual rows join it.
+N_RARE = 2048
+# The fewest pixels that can be a material.
+MIN_PATCH = 6
+# The axes in which materials are sought, unless their number needs more.
+N_AXES = 12
+# How often a mean is refined: over like neighbours, a cell's pixels or the pure ones.
+N_PASSES = 4
+
+# --- Whether materials vary ---
+# Noise can account for this many times its own variance.
+NOISE_MARGIN = 3.0
+# Exact mixtures end in an axis with this many times the variance of the next.
+CLIFF = 7.5
+# The mean squared angle, in rad², by which a material may vary and still be one.
+VARIATION = 1.2e-3
+# In a scene of low contrast, that is at most this share of the scene's own.
+MAX_VARIATION_SHARE = 0.06
+
+# --- The materials ---
+# The groups of like pixels among which they are chosen.
+N_CELLS = 128
+# A pixel weighs as its power does, up to about this many times the mean power.
+GLARE = 3.0
+# A patch is a tight cluster: to hold twice its pixels takes this many times its radius.
+ISOLATION = 3.6
+# However small it is, a patch weighs this share of the scene.
+PATCH_WEIGHT = 0.5
+# A pure pixel's squared angle from the purest is at most this many typical misfits.
+PURE_REACH = 10.0
+# Pure pixels are lacking if this many times the misfit lies outside each face.
+MAX_SPILL = 0.6
