@@ -83,12 +83,8 @@ def read_layer(path: Path, layer: str, max_features: int | None = None) -> Layer
     n_lost = _count(_GEOMETRY_KEY, path) - len(ids) if is_whole_json else 0
     if n_lost > 0 and "geometry" not in fields:
         warnings.warn(f"{path}: left out {n_lost} invalid features.", stacklevel=2)
-    shapely = import_extra("shapely", "io")
-    try:
-        shapes = np.full(len(ids), None) if shapes is None else shapely.from_wkb(shapes)
-    except shapely.errors.ShapelyError as error:
-        reason = " ".join(str(error).split())
-        raise ValueError(f"{path} holds an invalid shape: {reason}.") from None
+    shapes = np.full(len(ids), None) if shapes is None else shapes
+    shapes = import_extra("shapely", "io").from_wkb(shapes, on_invalid="fix")
     return Layer(path, shapes, crs, ids, fields)
 
 

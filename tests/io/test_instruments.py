@@ -8,6 +8,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from skhsi.io import is_library, read_library, read_scene
+from skhsi.unmixing import LinearUnmixer
 
 SED = (
     "Comment: \nVersion: 2.3\nInstrument: SR-2500\nDetectors: 512,0,256\nChannels: 3\n"
@@ -134,6 +135,8 @@ def test_splib07_finds_its_bands(write, tmp_path):
         assert_allclose([library.wavelengths, library.fwhm], [[350, 360], [5, 6]])
     with pytest.raises(ValueError, match="not a spectrum"):
         read_library(axis)
+    with pytest.raises(ValueError, match="cut short"):
+        read_library(record("cut.txt", "Brick ASDFRa AREF", "0.3"))
 
 
 @pytest.mark.parametrize("suffix", ["geojson", "gpkg"])
@@ -244,6 +247,17 @@ def test_real_files(data_home, name, shape, wavelength, value):
         [library.wavelengths[0], library.spectra[0, 0]], [wavelength, value]
     )
     assert np.isfinite(library.spectra).all() or "enmapbox" in name
+
+
+def test_wavenumbers_meet_an_image_that_states_no_unit(write, envi):
+    axis, spectra = np.arange(900, 4000, 500), np.random.default_rng(0).random((2, 7))
+    rows = "".join(f"\n{x},{a},{b}" for x, a, b in zip(axis, *spectra, strict=True))
+    library = read_library(write(f"Wavenumber (cm-1),a,b{rows}", "ftir.csv"))
+    fractions = np.array([[[0.2, 0.8], [0.7, 0.3]]])
+    path = envi(fractions @ spectra, f"wavelength = {{{', '.join(map(str, axis))}}}")
+    with pytest.warns(UserWarning, match="cm-1"):
+        pixels = read_scene(path).pixels()
+    assert_allclose(LinearUnmixer(library).fit_transform(pixels), fractions[0])
 
 
 def test_real_files_agree_with_their_other_forms(data_home):

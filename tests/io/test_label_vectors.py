@@ -79,11 +79,12 @@ def frame(utm):
     """Make a GeoDataFrame in longitude and latitude, of shapes in columns and rows."""
 
     def make(*shapes, **columns):
-        a, b, c, d, e, f = tuple(utm["transform"])[:6]
-        placed = geopandas.GeoSeries(shapes, crs=utm["crs"]).affine_transform(
-            [a, b, d, e, c, f]
-        )
-        return geopandas.GeoDataFrame(columns, geometry=placed.to_crs(4326))
+        def place(cells):
+            ground = Scene(np.ones((1, 1, 1)), **utm).georeference.to_ground(cells)
+            return np.column_stack(transform(utm["crs"], "EPSG:4326", *ground.T))
+
+        placed = shapely.transform(shapes, place)
+        return geopandas.GeoDataFrame(columns, geometry=placed, crs=4326)
 
     return make
 
@@ -146,6 +147,12 @@ def test_features_that_miss_the_scene(geojson, scene, cube):
     assert len(caught) == 2
     with pytest.raises(ValueError, match="georeferenced scene"):
         read_labels(geojson(outside), Scene(cube))
+
+
+@pytest.mark.filterwarnings("ignore:.*closed ring")
+def test_a_ring_left_open_is_closed(geojson, scene):
+    path = geojson(({"c": 1}, "Polygon", [box(0, 0, 3, 2)[:-1]]))
+    assert read_labels(path, scene).sum() == 6
 
 
 def test_a_mistyped_feature_is_counted(geojson, scene):

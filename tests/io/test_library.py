@@ -178,7 +178,7 @@ def test_usgs_matlab(tmp_path, as_codes):
     assert_allclose(library.spectra, [[0.3, np.nan]])
     assert_allclose([library.wavelengths, library.fwhm], [[500, 600], [10, 20]])
     scipy.io.savemat(path, {"M": table})
-    with pytest.raises(ValueError, match="read_scene"):
+    with pytest.raises(ValueError, match=r"it holds .*'M'"):
         read_library(path)
 
 

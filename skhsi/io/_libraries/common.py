@@ -112,7 +112,7 @@ def as_fractions(path: Path, spectra: Array, own_notes: Array, notes: Array) -> 
 
 
 def _says_percent(texts: Iterable[str]) -> bool:
-    return any(map(PERCENT.search, filter(None, texts)))
+    return any(PERCENT.search(text[:200]) for text in filter(None, texts))
 
 
 def make_library(

@@ -9,7 +9,7 @@ from skhsi.io._recognition import Probe, Reader
 from skhsi.library import SpectralLibrary
 
 # After a name, "~~" and "##" give the line's colour.
-_COLUMN = re.compile(r"\s*Column \d+:\s*(.*?)\s*(~~.*|##.*)?")
+_COLUMN = re.compile(r"\s*Column \d+:(.*?)(~~.*|##.*)?")
 
 
 def _recognises(file: Probe) -> bool:
@@ -21,7 +21,7 @@ def _read(path: Path, options: common.Options) -> SpectralLibrary:
     lines = read_lines(path, options)
     titles = {i: m[1] for i, line in enumerate(lines) if (m := _COLUMN.fullmatch(line))}
     columns = read_columns(path, lines, max(titles, default=0) + 1, len(titles))
-    title, *names = titles.values()
+    title, *names = map(str.strip, titles.values())
     bands = common.bands_in_nm(path, options, columns[0], title)
     return common.make_library(path, columns[1:], names, (), *bands)
 

@@ -8,12 +8,11 @@ from skhsi.io._libraries.common import warn
 from skhsi.io._spelling import unify_spellings
 from skhsi.library import SpectralLibrary
 from skhsi.utils.arrays import Array
+from skhsi.utils.resampling import GAP_WIDTHS, band_spacing
 
 MAX_VALUES = 2**29
 # Wavelengths that agree to this many nm are one band: µm in float32 are no closer.
 SAME_BAND_NM = 0.01
-# A step this many times those on both sides of it is a gap, such as a water band.
-GAP_STEPS = 2.5
 
 
 def join(origin: object, parts: Sequence[SpectralLibrary]) -> SpectralLibrary:
@@ -106,8 +105,10 @@ def _between_samples(part: SpectralLibrary, wavelengths: Array) -> tuple[Array, 
     nearest = np.searchsorted((source[1:] + source[:-1]) / 2, wavelengths)
     is_own = np.abs(source[nearest] - wavelengths) <= SAME_BAND_NM
     steps = np.pad(np.diff(source), 1)
-    around = np.maximum(steps[:-2], steps[2:])
-    is_gap = np.r_[True, (steps[1:-1] > GAP_STEPS * around) & (around > 0), True]
+    usual = band_spacing(source)
+    usual = usual if part.fwhm is None else np.maximum(usual, part.fwhm[order])
+    is_long = np.diff(source) > GAP_WIDTHS * np.maximum(usual[:-1], usual[1:])
+    is_gap = np.r_[True, is_long, True]
     steps[is_gap | (steps == 0)] = np.nan
     segment = np.searchsorted(source, wavelengths)
     result = np.array([np.interp(wavelengths, source, row) for row in spectra])

@@ -6,6 +6,7 @@ from os import PathLike
 from pathlib import Path
 
 from skhsi.io._images.envi_files import find_envi_files
+from skhsi.io._images.matlab import matlab_shapes
 from skhsi.io._libraries.common import Options, warn
 from skhsi.io._libraries.envi import ENVI_LIBRARY
 from skhsi.io._libraries.joining import join
@@ -108,6 +109,12 @@ def read_library(
 def _read_file(path: Path, options: Options) -> SpectralLibrary:
     if path.suffix.lower() in WORKBOOKS:
         raise ValueError(f"{path} is a workbook. Save its sheet as CSV UTF-8.")
+    if Probe(path).starts(b"MATLAB") and not recognise(path, "library"):
+        raise ValueError(
+            f"{path} is not laid out as the USGS library, with 'datalib' and 'names'; "
+            f"it holds {matlab_shapes(path)}. Load the spectra yourself and pass them, "
+            "as rows, to SpectralLibrary."
+        )
     library: SpectralLibrary = find_reader(path, "library").read(path, options)
     return library
 

@@ -22,7 +22,7 @@ def _read(path: Path, options: common.Options) -> SpectralLibrary:
     start = line_after(path, lines, "data:")
     headings = re.split(r"\s*\t\s*|\s{2,}", "".join(lines[start : start + 1]).strip())
     n_rows = keyed(lines[:start], ":").get("channels")
-    columns = read_columns(path, lines, start + 1, len(headings), n_rows)
+    columns = read_columns(path, lines, start + 1, max(len(headings), 2), n_rows)
 
     def find(pattern: str) -> int | None:
         return next((i for i, h in enumerate(headings) if re.search(pattern, h)), None)

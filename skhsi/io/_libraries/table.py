@@ -43,7 +43,7 @@ _SPOILT = re.compile(r"(?i)^(|nan|inf|n.?a)$|^[\d#]|\b\d{3}|\d\.\d")
 def split_cells(path: Path, text: str, seps: str = ";\t|, ") -> tuple[Array, str]:
     """Return the cells, which are None past a line's end, and their delimiter."""
     lines = re.split("\r\n?|\n", text)
-    sample = [line[:200] for line in lines[:: len(lines) // 30 + 1] if line.strip()]
+    sample = [s for line in lines[:: len(lines) // 30 + 1] if (s := line[:200].strip())]
     scores = np.array([sum(_score(line, sep) for line in sample) for sep in seps])
     # Commas and spaces also split decimals and names, so they need a clear lead.
     if (sep := seps[np.argmax(2 * scores > scores.max())]) == " ":
@@ -202,7 +202,7 @@ class _Layout:
     def _locate(self, chosen: Array) -> list[str]:
         cells, chosen = (a.T if self.is_turned else a for a in (self.cells, chosen))
         places = ((i, j, cells[i, j] or "") for i, j in np.argwhere(chosen)[:20])
-        return [f"line {i + 1}, column {j + 1}: {cell!r}" for i, j, cell in places]
+        return [f"line {i + 1}, column {j + 1}: {c[:40]!r}" for i, j, c in places]
 
 
 def role(cell: str | None) -> str:

@@ -19,7 +19,7 @@ NOT_A_SPECTRUM = re.compile(
     r"|(wavelengths|wavenumbers?|resolution) .*(microns|cm\^?-1|\d ?ch\b))"
 )
 _TITLE = re.compile(r"\W*(?:splib|s)0\d\w* +Record=\s*\d+:(.*)")
-_INSTRUMENT = re.compile(r"ASD(FR|HR|NG)|AVIRIS|BECK|NIC4")
+_INSTRUMENT = re.compile(r"ASD(?:FR|HR|NG)|AVIRIS|BECK|NIC4")
 # The MATLAB matrix starts with each band's wavelength, width and channel number.
 N_LEADING_COLUMNS = 3
 
@@ -35,13 +35,26 @@ def _read_record(path: Path, options: common.Options) -> SpectralLibrary:
     title, values = record_title(Probe(path)) or "", _values(path, options)
     if NOT_A_SPECTRUM.match(title):
         raise ValueError(f"{path} holds {title!r}, which is not a spectrum.")
-    centres = _find_bands(path, options, "wavelengths", title, len(values))
-    widths = _find_bands(path, options, "bandpass", title, len(values))
+    axes = _companions(path, options, "wavelengths")
+    centres = next((axis for _, axis in axes if len(axis) == len(values)), None)
+    model = own[0] if (own := _INSTRUMENT.search(title)) else None
+    if centres is None and any(model and model[:3] in name for name, _ in axes):
+        raise ValueError(
+            f"{path} has {len(values)} values, but its instrument has another number "
+            "of wavelengths. Is the file cut short?"
+        )
     if centres is None:
         common.warn(
             f"{path} gives no wavelengths: keep splib07's file of {len(values)} "
-            "wavelengths in its folder, or in the one above. Is the file cut short?"
+            "wavelengths in its folder, or in the one above."
         )
+    # ASD's three models share their wavelengths, but not their widths.
+    fitting = (
+        widths
+        for name, widths in _companions(path, options, "bandpass")
+        if len(widths) == len(values) and _INSTRUMENT.findall(name) in ([], [model])
+    )
+    widths = next(fitting, None)
     bands = to_nanometres(centres, widths, "um")
     return common.make_library(path, [values], [title], (), *bands)
 
@@ -50,29 +63,21 @@ def _values(path: Path, options: common.Options) -> Array:
     return np.asarray(read_columns(path, read_lines(path, options), 1, 1)[0])
 
 
-def _find_bands(
-    path: Path, options: common.Options, kind: str, title: str, n_bands: int
-) -> Array | None:
-    """Return the wavelengths or widths that USGS keeps in a file of their own."""
-    for folder in (*path.absolute().parents[:2], *options.shared.get("folders", ())):
+def _companions(
+    path: Path, options: common.Options, kind: str
+) -> list[tuple[str, Array]]:
+    """Return the titles and values of the nearby files of wavelengths, or of widths."""
+    folders = (*path.absolute().parents[:2], *options.shared.get("folders", ()))
+    for folder in folders:
         if (folder, kind) not in options.shared:
             files = sorted(f for f in folder.glob("*.txt") if kind in f.name.lower())
             titles = {file: record_title(Probe(file)) or "" for file in files}
             options.shared[folder, kind] = [
-                (name, _values(file, options))
-                for file, name in titles.items()
-                if name.lower().startswith(kind)
+                (title, _values(file, options))
+                for file, title in titles.items()
+                if title.lower().startswith(kind)
             ]
-        lists = [
-            each for each in options.shared[folder, kind] if len(each[1]) == n_bands
-        ]
-        # ASD's three models share their wavelengths, but not their widths.
-        own = _INSTRUMENT.search(title)
-        for name, values in lists:
-            other = _INSTRUMENT.search(name)
-            if kind == "wavelengths" or not (own and other) or own[0] == other[0]:
-                return np.asarray(values)
-    return None
+    return [each for folder in folders for each in options.shared[folder, kind]]
 
 
 def _is_matlab_library(file: Probe) -> bool:
