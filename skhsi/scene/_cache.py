@@ -8,15 +8,21 @@ import weakref
 from collections import OrderedDict, deque
 from collections.abc import Callable
 from itertools import count
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar, cast
 
 from skhsi.scene._identity import content_name
+from skhsi.scene._spill import SpilledImage
+from skhsi.utils.arrays import Array
 
 Result = TypeVar("Result")
 
 MAX_BYTES = int(os.environ.get("SKHSI_CACHE_MB", "2048")) * 2**20
 # Decoded tiles of files are cheap to make again, so they get a small share.
 MAX_FILE_TILE_BYTES = 2**27
+# Filtered tiles that memory cannot hold go to temporary files, up to this times as
+# many bytes. Each stays open, and a process may open only so many.
+DISK_FACTOR = 8
+MAX_FILES = 128
 
 
 class _Entry(NamedTuple):
@@ -30,11 +36,15 @@ class _Entry(NamedTuple):
     size: int
     version: object
 
+    def load(self) -> Any:
+        return pickle.loads(self.frame, buffers=self.buffers)
 
-_Shelf = OrderedDict[tuple[int, str], _Entry]
+
+_Shelf = OrderedDict[tuple[int, str], _Entry | SpilledImage]
 
 _results: _Shelf = OrderedDict()
 _file_tiles: _Shelf = OrderedDict()
+_spilled: _Shelf = OrderedDict()
 _computing: weakref.WeakValueDictionary[tuple[int, str], Any]
 _lock: Any
 _serials = count()
@@ -116,6 +126,20 @@ class Memo(NamedTuple):
         key = (self.token.serial, f"{self.lineage} {name}")
         return _fetch(_results, MAX_BYTES, key, compute, version)
 
+    def remember_on_disk(self, name: str, compute: Callable[[], Array]) -> Array:
+        """Return an image as :meth:`remember` does, but keep it in a temporary file."""
+        key, limit = (self.token.serial, f"{self.lineage} {name}"), max_disk_bytes()
+
+        def spill(image: Array, _: object) -> SpilledImage:
+            return SpilledImage(image, least_size=limit // MAX_FILES)
+
+        return _fetch(_spilled, limit, key, compute, None, pack=spill)
+
+
+def max_disk_bytes() -> int:
+    """Return the most that the cache keeps in temporary files."""
+    return DISK_FACTOR * MAX_BYTES
+
 
 def joined(memos: list[Memo]) -> Memo:
     """Return the place of a result that is made from those of several others."""
@@ -125,33 +149,8 @@ def joined(memos: list[Memo]) -> Memo:
 
 
 def cached_bytes() -> int:
-    """Return the size of all that the cache holds."""
+    """Return the size of all that the cache holds in memory."""
     return _total_size(_results) + _total_size(_file_tiles)
-
-
-def _fetch(
-    shelf: _Shelf,
-    limit: int,
-    key: tuple[int, str],
-    compute: Callable[[], Result],
-    version: object,
-    n_spared: int = 0,
-) -> Result:
-    with _lock:
-        only_one_computes = _computing.setdefault(key, threading.RLock())
-    with only_one_computes:
-        with _lock:
-            entry = shelf.pop(key, None)
-        if entry is None or entry.version != version:
-            del entry  # Frees the old version before the new one is made.
-            entry = _pack(compute(), version)
-        if entry.size <= limit or n_spared:
-            with _lock:
-                shelf[key] = entry
-                excess = _total_size(shelf) - limit
-                while excess > 0 and len(shelf) > n_spared:
-                    excess -= shelf.popitem(last=False)[1].size
-    return pickle.loads(entry.frame, buffers=entry.buffers)
 
 
 def _pack(result: object, version: object) -> _Entry:
@@ -161,6 +160,32 @@ def _pack(result: object, version: object) -> _Entry:
     return _Entry(frame, views, len(frame) + sum(map(len, views)), version)
 
 
+def _fetch(
+    shelf: _Shelf,
+    limit: int,
+    key: tuple[int, str],
+    compute: Callable[[], Result],
+    version: object,
+    n_spared: int = 0,
+    pack: Callable[[Any, object], _Entry | SpilledImage] = _pack,
+) -> Result:
+    with _lock:
+        only_one_computes = _computing.setdefault(key, threading.RLock())
+    with only_one_computes:
+        with _lock:
+            entry = shelf.pop(key, None)
+        if entry is None or entry.version != version:
+            del entry  # Frees the old version before the new one is made.
+            entry = pack(compute(), version)
+        if entry.size <= limit or n_spared:
+            with _lock:
+                shelf[key] = entry
+                excess = _total_size(shelf) - limit
+                while excess > 0 and len(shelf) > n_spared:
+                    excess -= shelf.popitem(last=False)[1].size
+    return cast(Result, entry.load())
+
+
 def _total_size(shelf: _Shelf) -> int:
     with _lock:
         return sum(entry.size for entry in list(shelf.values()))
@@ -168,7 +193,7 @@ def _total_size(shelf: _Shelf) -> int:
 
 def _forget(serial: int) -> None:
     with _lock:
-        for shelf in (_results, _file_tiles):
+        for shelf in (_results, _file_tiles, _spilled):
             for key in list(shelf):
                 if key[0] == serial:
                     shelf.pop(key, None)

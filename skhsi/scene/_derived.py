@@ -3,8 +3,7 @@
 import threading
 from collections.abc import Callable
 from functools import partial
-from math import prod
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -12,7 +11,14 @@ from numpy.typing import DTypeLike
 from skhsi.scene import _cache
 from skhsi.scene._blocks import block_length, visit_pixels
 from skhsi.scene._sources import Source, take_pixels
-from skhsi.scene._tiling import Tiling, Window, flat_indices, inside
+from skhsi.scene._tiling import (
+    Tiling,
+    Window,
+    flat_indices,
+    inside,
+    overlap,
+    window_shape,
+)
 from skhsi.utils.arrays import Array
 from skhsi.utils.threads import run_blocks
 
@@ -126,12 +132,27 @@ class FilteredSource(DerivedSource):
     def __init__(self, parent: Source, *arguments: Any, reach: int) -> None:
         self.reach = reach
         super().__init__(parent, *arguments)
-        upstream = parent.filter_tiling or Tiling(self.images, self.shape[:2])
-        pixel_bytes = (parent.shape[2] + self.shape[2]) * self.dtype.itemsize
-        self._tiles = Tiling.for_filter(upstream, reach, pixel_bytes, self.nbytes > 0)
+        self._tiles, self._kept_in = self._plan()
         self.is_held_whole = self._tiles.is_whole
         self.is_tiled = not self.is_held_whole
         self.filter_tiling = self._tiles if self.is_tiled else None
+
+    def _plan(self) -> tuple[Tiling, Literal["memory", "disk", None]]:
+        """Return the tiles, and where they can all be kept once filtered."""
+        band_bytes = int(self.images[:, 1:].prod(axis=1).sum()) * self.dtype.itemsize
+        pixel_bytes = (self.parent.shape[2] + self.shape[2]) * self.dtype.itemsize
+        size, costs = (
+            band_bytes * self.shape[2],
+            (self.reach, pixel_bytes, self.nbytes > 0),
+        )
+        if size <= _cache.max_disk_bytes():
+            tiles = Tiling.for_kept_filter(self.images, *costs)
+            if size <= _cache.MAX_BYTES // (1 if tiles.is_whole else 4):
+                return tiles, "memory"
+            if len(tiles.starts()) <= _cache.MAX_FILES:
+                return tiles, "disk"
+        upstream = self.parent.filter_tiling or Tiling(self.images, self.shape[:2])
+        return Tiling.for_filter(upstream, *costs), None
 
     def prepare(self, index: int) -> None:
         self._tile(index)
@@ -142,10 +163,17 @@ class FilteredSource(DerivedSource):
     def read(self, rows: slice, cols: slice) -> Array:
         first = rows.start * self.shape[1] + cols.start
         down, across = self._tiles.around(first)
-        if rows.stop > down.stop or cols.stop > across.stop:
-            return self._filter((rows, cols))
-        tile, values = self._tile(first)
-        return np.ascontiguousarray(values[inside((rows, cols), tile)])
+        if rows.stop <= down.stop and cols.stop <= across.stop:
+            tile, values = self._tile(first)
+            return np.ascontiguousarray(values[inside((rows, cols), tile)])
+        if not self._kept_in:
+            return np.ascontiguousarray(self._filter((rows, cols)))
+        image = np.zeros((*window_shape((rows, cols)), self.shape[2]), self.dtype)
+        for start in self._tiles.starts((rows, cols)).tolist():
+            tile, values = self._tile(start)
+            here, there = overlap((rows, cols), [t.start for t in tile], values.shape)
+            image[here] = values[there]
+        return image
 
     def take(self, index: Array) -> Array:
         if self.is_held_whole:
@@ -163,19 +191,26 @@ class FilteredSource(DerivedSource):
         latest = self._known.get("tile")
         if latest is None or latest[0] != window:
             latest = self._known["tile"] = None  # Frees it before the next is made.
-            # Unless all the tiles fit, only each reader's latest one is of use.
-            all_fit = prod(self.shape) * self.dtype.itemsize <= _cache.MAX_BYTES // 4
-            slot = threading.get_ident() if self.is_tiled and not all_fit else window
-            tile = self.memo.remember(str(slot), partial(self._filter, window), window)
-            latest = self._known["tile"] = window, tile
+            latest = self._known["tile"] = window, self._remembered(window)
         return latest
+
+    def _remembered(self, window: Window) -> Array:
+        if self._kept_in == "disk":
+            return self.memo.remember_on_disk(
+                str(window), partial(self._filter, window)
+            )
+        # Unless all the tiles fit, only each reader's latest one is of use.
+        slot = threading.get_ident() if self.is_tiled and not self._kept_in else window
+        return self.memo.remember(
+            str(slot), lambda: np.ascontiguousarray(self._filter(window)), window
+        )
 
     def _filter(self, window: Window) -> Array:
         """Filter a window together with a margin around it, and cut the margin off."""
         padded = self._tiles.padded(window, self.reach)
         mask = np.ascontiguousarray(self.valid(*padded))
         image = self._call(self.parent.read(*padded), mask)
-        return np.ascontiguousarray(image[inside(window, padded)])
+        return image[inside(window, padded)]
 
 
 class JoinedSource(DerivedSource):

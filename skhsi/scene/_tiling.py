@@ -13,7 +13,7 @@ Window = tuple[slice, slice]
 # that is read from disk is allowed an eighth of it.
 MAX_IMAGE_BYTES = 2**32
 FILTER_TILE_BYTES = 2**28
-# Their sides are this times a power of two, so the tiles of all filters nest.
+# Tiles that are not kept have sides of this times a power of two, so that they nest.
 MIN_SIDE = 256
 
 
@@ -39,11 +39,34 @@ class Tiling:
         return cls(images, -(-images[:, 1:] // -(-images[:, 1:] // largest)))
 
     @classmethod
+    def for_kept_filter(
+        cls, images: Array, reach: int, pixel_bytes: int, in_memory: bool
+    ) -> "Tiling":
+        """Return the tiles that fit in memory and waste the least on their margins.
+
+        They need nest with no others, since each is kept once it has been filtered.
+        """
+        most_pixels = _filter_bytes(in_memory) // pixel_bytes
+
+        def sizes_for(shape: Array) -> Array:
+            if shape.prod() <= most_pixels:
+                return shape
+            # A tile narrower than its margin would be mostly wasted work.
+            most = -(-shape // max(MIN_SIDE, reach))
+            counts = np.indices(most.tolist()).reshape(2, -1).T + 1
+            sizes = -(-shape // counts)
+            padded = (sizes + reach * np.minimum(counts - 1, 2)).prod(axis=1)
+            work = (shape + 2 * reach * (counts - 1)).prod(axis=1)
+            return np.asarray(sizes[np.lexsort((work, padded.clip(most_pixels)))[0]])
+
+        return cls(images, np.array([sizes_for(shape) for shape in images[:, 1:]]))
+
+    @classmethod
     def for_filter(
         cls, upstream: "Tiling", reach: int, pixel_bytes: int, in_memory: bool
     ) -> "Tiling":
         """Return the tiles of a filter, which are no larger than an earlier one's."""
-        limit = MAX_IMAGE_BYTES if in_memory else MAX_IMAGE_BYTES // 8
+        limit = _filter_bytes(in_memory)
 
         def side_for(shape: Array, largest: int) -> int:
             def padded_bytes(side: int) -> int:
@@ -132,6 +155,10 @@ class Tiling:
         for bit in range(int((rows | cols).max(initial=0)).bit_length()):
             code |= ((rows >> bit & 1) << 1 | cols >> bit & 1) << 2 * bit
         return np.argsort(code, kind="stable")
+
+
+def _filter_bytes(in_memory: bool) -> int:
+    return MAX_IMAGE_BYTES if in_memory else MAX_IMAGE_BYTES // 8
 
 
 def window_shape(window: Window) -> tuple[int, int]:

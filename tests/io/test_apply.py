@@ -130,6 +130,7 @@ def test_tiles_agree_and_each_is_filtered_once(path, pixels, out, request, monke
     expected = pixels.to_image(two_filters(pixels))
     request.getfixturevalue("small_tiles")
     monkeypatch.setattr(_cache, "MAX_BYTES", 20_000)
+    monkeypatch.setattr(_cache, "DISK_FACTOR", 0)  # So the order of the tiles matters.
     CALLS.clear()
     assert_allclose(read_scene(apply(two_filters, path, out)).cube, expected, atol=1e-3)
     # Tiles of 8 pixels, of which one row is masked, and of 32. The trial repeats a few.
