@@ -20,7 +20,7 @@ class PerClassShuffleSplit(BaseCrossValidator):
 
     Training and test pixels end up side by side, which flatters spatial methods:
     report :class:`~skhsi.classification.NearestPixelClassifier` and a
-    :class:`SpatialBlockKFold` score beside any such figure.
+    :class:`RegionKFold` score beside any such figure.
 
     Parameters
     ----------

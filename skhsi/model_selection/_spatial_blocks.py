@@ -9,8 +9,10 @@ from scipy.spatial import KDTree
 from sklearn.model_selection import BaseCrossValidator
 from sklearn.utils import check_random_state
 
-from skhsi.base import check_count, check_labels, require_pixels
+from skhsi.base import check_count, require_pixels
+from skhsi.model_selection._strata import strata
 from skhsi.utils.arrays import Array, Seed
+from skhsi.utils.regions import deal_folds
 
 # Fewer blocks balance the classes badly; more lose too much to the buffers.
 BLOCKS_PER_FOLD = 12
@@ -54,6 +56,11 @@ class SpatialBlockKFold(BaseCrossValidator):
     UserWarning
         If a class is missing from some training set or test set.
 
+    See Also
+    --------
+    RegionKFold : Holds out whole fields. Blocks cut through them, and so flatter a
+        model that is meant for new ground.
+
     Examples
     --------
     >>> import numpy as np
@@ -95,8 +102,8 @@ class SpatialBlockKFold(BaseCrossValidator):
         """
         coords = require_pixels(self, X).positions
         buffer = check_count(self.buffer, "buffer", 0)
-        classes, codes = check_labels(self, X, y if _is_labels(y) else [0] * len(X))
-        folds = _balanced_folds(
+        classes, codes = strata(self, X, y)
+        folds = deal_folds(
             self._blocks(coords, buffer),
             codes,
             self.get_n_splits(),
@@ -125,13 +132,6 @@ class SpatialBlockKFold(BaseCrossValidator):
         return blocks
 
 
-def _is_labels(y: Any) -> bool:
-    values = np.asarray(y)
-    if values.ndim == 0 or values.size != len(values):
-        return False
-    return values.dtype.kind != "f" or bool((values == np.round(values)).all())
-
-
 def _number_blocks(coords: Array, side: int) -> Array:
     """Return each pixel's block, counting only the blocks that hold a pixel."""
     down, across = (coords // side).T
@@ -147,24 +147,6 @@ def _default_blocks(coords: Array, n_splits: int, buffer: int) -> Array:
         if blocks.max() + 1 >= wanted or side == 1:
             return blocks
         side = max(side * 7 // 8, roomy) if side > roomy else side - 1
-
-
-def _balanced_folds(
-    blocks: Array, codes: Array, n_splits: int, random: np.random.RandomState
-) -> Array:
-    """Deal out the blocks, those that are hardest to balance first."""
-    shares = np.zeros((blocks.max() + 1, codes.max() + 1))
-    np.add.at(shares, (blocks, codes), 1)
-    shares /= shares.sum(axis=0)
-    urgency = shares.max(axis=1) * random.uniform(0.5, 1, len(shares))
-    held = np.zeros((n_splits, shares.shape[1]))
-    folds = np.empty(len(shares), int)
-    for block in np.argsort(-urgency):
-        # A concave reward favours even shares, and most of all a class's first.
-        gains = (np.sqrt(held + shares[block]) - np.sqrt(held)).sum(axis=1)
-        folds[block] = np.lexsort((held.sum(axis=1), -gains))[0]
-        held[folds[block]] += shares[block]
-    return folds[blocks]
 
 
 def _buffered_split(coords: Array, is_test: Array, buffer: int) -> tuple[Array, Array]:

@@ -1,0 +1,120 @@
+"""Which labels belong together on the ground, and folds that keep them together."""
+
+import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+
+from skhsi.utils.arrays import Array
+from skhsi.utils.compiled import kernel
+
+# Labels join across a third of the spacing that they would have if spread evenly:
+# a thinned polygon then stays in one piece, and scattered points stay apart.
+GAPS_PER_SPACING = 3
+# Labels are wall to wall if more than this share of their outlines meets other labels.
+# It is under 0.15 for drawn polygons, and over 0.8 for land-cover products.
+MAX_CONTACT = 1 / 3
+N_BLOCKS = 20
+# In blocks, a region stays whole unless it spans more than this many.
+MAX_SPAN = 2
+
+
+def find_regions(coords: Array, codes: Array, area: int) -> Array:
+    """Number the regions of some labelled pixels.
+
+    A region is a connected patch of one class. Where classes touch all round, holding
+    out such a patch would leave only its rivals next to it, so there a region is a
+    square block with the patches whose middles lie in it.
+
+    ``coords`` is ``(n, 2)``, ``codes`` counts from 0, and ``area`` is the number of
+    pixels over which the labels might have been spread.
+    """
+    gap = max(1, int(np.sqrt(area / len(codes)) / GAPS_PER_SPACING))
+    patches = _patches(coords // gap, codes)
+    if _contact(coords, codes) > MAX_CONTACT:
+        return gather_in_blocks(coords, patches)
+    return patches
+
+
+def gather_in_blocks(coords: Array, patches: Array) -> Array:
+    """Number square blocks that take small patches whole, and cut sprawling ones."""
+    low = np.full((patches.max() + 1, 2), coords.max())
+    high = np.zeros_like(low)
+    for axis in range(2):
+        np.minimum.at(low[:, axis], patches, coords[:, axis])
+        np.maximum.at(high[:, axis], patches, coords[:, axis])
+    side = max(1, int(np.sqrt(len(coords) / N_BLOCKS)))
+    is_small = (high - low).max(axis=1) < MAX_SPAN * side
+    anchors = np.where(is_small[patches, None], (low + high)[patches] // 2, coords)
+    return renumber(_keys((anchors - coords.min(axis=0)) // side)[0])
+
+
+def renumber(values: Array) -> Array:
+    """Replace values by their ranks among the distinct ones."""
+    return np.asarray(np.unique(values, return_inverse=True)[1])
+
+
+def deal_folds(
+    groups: Array, codes: Array, n_folds: int, random: np.random.RandomState
+) -> Array:
+    """Give each row its group's fold, spreading every class as evenly as can be."""
+    n_classes = codes.max() + 1
+    counts = np.bincount(
+        groups * n_classes + codes, None, (groups.max() + 1) * n_classes
+    )
+    shares = counts.reshape(-1, n_classes) / np.maximum(np.bincount(codes), 1)
+    urgency = shares.max(axis=1) * random.uniform(0.5, 1, len(shares))
+    return _deal(shares, np.argsort(-urgency), n_folds)[groups]
+
+
+@kernel
+def _deal(shares: Array, order: Array, n_folds: int) -> Array:
+    held = np.zeros((n_folds, shares.shape[1]))
+    totals = np.zeros(n_folds)
+    folds = np.empty(len(shares), np.int64)
+    for group in order:
+        best, best_gain = 0, -1.0
+        for fold in range(n_folds):
+            # A concave reward favours even shares, and most of all a class's first.
+            gain = 0.0
+            for code in range(shares.shape[1]):
+                share, before = shares[group, code], held[fold, code]
+                if share > 0:
+                    gain += np.sqrt(before + share) - np.sqrt(before)
+            if gain > best_gain or (gain == best_gain and totals[fold] < totals[best]):
+                best, best_gain = fold, gain
+        folds[group] = best
+        for code in range(shares.shape[1]):
+            held[best, code] += shares[group, code]
+            totals[best] += shares[group, code]
+    return folds
+
+
+def _keys(cells: Array) -> tuple[Array, int, int]:
+    """Return a number for each cell, and the steps to the next row and next layer."""
+    height, width = (cells.max(axis=0) + 2).tolist()
+    return cells[:, 0].astype(np.int64) * width + cells[:, 1], width, height * width
+
+
+def _neighbours(keys: Array, step: int) -> tuple[Array, Array]:
+    """Return the positions of the pairs of sorted keys that are ``step`` apart."""
+    found = np.searchsorted(keys, keys + step).clip(max=len(keys) - 1)
+    first = np.flatnonzero(keys[found] == keys + step)
+    return first, found[first]
+
+
+def _patches(cells: Array, codes: Array) -> Array:
+    """Number the 8-connected sets of cells of one class."""
+    keys, width, layer = _keys(cells)
+    keys, nodes = np.unique(keys + layer * codes.astype(np.int64), return_inverse=True)
+    ends = np.hstack([_neighbours(keys, s) for s in (1, width - 1, width, width + 1)])
+    graph = coo_array((np.ones(ends.shape[1], bool), tuple(ends)), (len(keys),) * 2)
+    return np.asarray(connected_components(graph, directed=False)[1][nodes], np.intp)
+
+
+def _contact(coords: Array, codes: Array) -> float:
+    """Return the share of the classes' outlines along which two classes meet."""
+    keys, width, _ = _keys(coords)
+    keys, rows = np.unique(keys, return_index=True)
+    first, second = codes[rows][np.hstack([_neighbours(keys, s) for s in (1, width)])]
+    n_inner = np.count_nonzero(first == second)
+    return float((len(first) - n_inner) / (2 * len(keys) - n_inner))
