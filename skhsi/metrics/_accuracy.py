@@ -1,7 +1,6 @@
 """The accuracy measures of land-cover classification."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -9,73 +8,8 @@ from numpy.typing import ArrayLike
 from sklearn.metrics import make_scorer
 from sklearn.utils import check_consistent_length, column_or_1d
 
+from skhsi.metrics._report import AccuracyReport
 from skhsi.utils.arrays import Array
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class AccuracyReport:
-    """The result of :func:`accuracy_report`. It prints as a table, in percent.
-
-    Attributes
-    ----------
-    classes : ndarray of shape (n_classes,)
-        The labels that are true or predicted of some pixel, sorted.
-    confusion : ndarray of shape (n_classes, n_classes)
-        The number of pixels of each true class (row) given each label (column).
-    class_names : mapping
-        What to print for a label.
-    """
-
-    classes: Array
-    confusion: Array
-    class_names: Mapping[Any, str]
-
-    @property
-    def oa(self) -> float:
-        """Overall accuracy: the fraction of pixels that are right."""
-        return float(self.confusion.trace() / self.confusion.sum())
-
-    @property
-    def aa(self) -> float:
-        """Average accuracy: the mean of :attr:`per_class`."""
-        return float(np.mean(list(self.per_class.values())))
-
-    @property
-    def kappa(self) -> float:
-        """Cohen's kappa, ``(oa − chance) / (1 − chance)``; NaN for a lone class."""
-        shares = self.confusion / self.confusion.sum()
-        chance = float(shares.sum(axis=0) @ shares.sum(axis=1))
-        return (self.oa - chance) / (1 - chance) if chance < 1 else np.nan
-
-    @property
-    def support(self) -> dict[Any, int]:
-        """The number of pixels of each true class."""
-        pairs = zip(self.classes.tolist(), self.confusion.sum(axis=1), strict=True)
-        return {label: int(count) for label, count in pairs if count}
-
-    @property
-    def per_class(self) -> dict[Any, float]:
-        """The fraction of each true class's pixels that are right."""
-        hits = dict(zip(self.classes.tolist(), self.confusion.diagonal(), strict=True))
-        return {label: int(hits[label]) / n for label, n in self.support.items()}
-
-    def __repr__(self) -> str:
-        support = self.support
-        rows = [
-            (str(self.class_names.get(label, label)), support[label], accuracy)
-            for label, accuracy in self.per_class.items()
-        ]
-        totals = [
-            ("OA", self.confusion.sum(), self.oa),
-            ("AA", "", self.aa),
-            ("Kappa", "", self.kappa),
-        ]
-        width = max(len(row[0]) for row in rows + totals)
-        lines = [f"{'Class':<{width}}  {'Pixels':>8}  Accuracy"]
-        for name, count, value in rows + totals:
-            lines.append(f"{name:<{width}}  {count:>8}  {100 * value:8.2f}")
-        lines.insert(-len(totals), "-" * len(lines[0]))
-        return "\n".join(lines)
 
 
 def accuracy_report(
@@ -83,8 +17,9 @@ def accuracy_report(
     y_pred: ArrayLike,
     *,
     class_names: Mapping[Any, str] | Sequence[str] | None = None,
+    groups: ArrayLike | None = None,
 ) -> AccuracyReport:
-    """Measure overall, average and per-class accuracy, and kappa.
+    """Measure overall, average, user's and producer's accuracy, F1 and kappa.
 
     Parameters
     ----------
@@ -92,12 +27,20 @@ def accuracy_report(
         The true and the predicted labels of the test pixels.
     class_names : mapping or sequence of str, optional
         Names for the printed table: by label, or one for each of the sorted labels.
+    groups : array-like of shape (n_pixels,), optional
+        Each pixel's field or region, as from ``RegionKFold.regions``. A field tends
+        to be right or wrong as a whole, so ``oa_interval`` needs them unless the test
+        pixels are scattered points.
 
     Returns
     -------
     AccuracyReport
         With ``oa``, ``aa``, ``kappa`` and ``per_class`` as fractions. A class that
         is only predicted does not count in ``aa``.
+
+    See Also
+    --------
+    area_estimates : Accuracy and areas from a probability sample of a map.
 
     Examples
     --------
@@ -118,7 +61,14 @@ def accuracy_report(
     cells = codes[: len(truth)] * len(classes) + codes[len(truth) :]
     confusion = np.bincount(cells, minlength=len(classes) ** 2)
     names = _names_by_label(class_names, classes)
-    return AccuracyReport(classes, confusion.reshape(len(classes), -1), names)
+    tallies = None
+    if groups is not None:
+        check_consistent_length(truth, groups)
+        members = np.unique(column_or_1d(groups), return_inverse=True)[1]
+        tallies = np.array(
+            [np.bincount(members, truth == predicted), np.bincount(members)]
+        )
+    return AccuracyReport(classes, confusion.reshape(len(classes), -1), names, tallies)
 
 
 def accuracy_scorers() -> dict[str, Callable[..., float]]:

@@ -2,11 +2,19 @@ import pickle
 
 import numpy as np
 import pytest
+from scipy.stats import binomtest
 from sklearn import metrics
 from sklearn.model_selection import KFold, cross_validate
 from sklearn.neighbors import NearestCentroid
 
-from skhsi.metrics import accuracy_report, accuracy_scorers
+from skhsi import Scene
+from skhsi.classification import NearestPixelClassifier
+from skhsi.metrics import (
+    TooFewRegionsError,
+    accuracy_report,
+    accuracy_scorers,
+    held_out_report,
+)
 
 
 @pytest.mark.parametrize("labels", [[3, 7, 8, 20], ["oats", "corn", "hay", "=1"]])
@@ -73,3 +81,50 @@ def test_scorers_equal_scikit_learns_and_pickle():
     )
     for name in peers:
         np.testing.assert_allclose(ours[f"test_{name}"], theirs[f"test_{name}"])
+
+
+def test_users_accuracy_and_f1_equal_scikit_learns_in_a_frame():
+    truth, predicted = np.random.default_rng(0).integers(3, size=(2, 200))
+    predicted[:9] = 7
+    report = accuracy_report(truth, predicted, class_names={7: "Oats"})
+    frame = report.to_frame()
+    expected = metrics.precision_recall_fscore_support(
+        truth, predicted, zero_division=np.nan
+    )
+    np.testing.assert_allclose(
+        frame[["users", "producers", "f1", "pixels"]].T, expected
+    )
+    assert list(frame.index) == [0, 1, 2, "Oats"]
+    assert frame.attrs["oa"] == report.oa
+    lines = [line.split() for line in report.summary().splitlines()]
+    assert ["Oats", "0", "-", "0.00", "0.00"] in lines
+    assert lines[-4] == ["1", "0", *map(str, report.confusion[0])]
+
+
+@pytest.mark.parametrize("n_right", [0, 31, 40])
+def test_the_interval_of_points_is_the_exact_binomial(n_right):
+    report = accuracy_report(np.ones(40), np.arange(40) < n_right)
+    assert report.oa_interval == pytest.approx(binomtest(n_right, 40).proportion_ci())
+
+
+@pytest.mark.parametrize("accuracy", [0.5, 0.9])
+def test_the_interval_covers_fields_that_fail_as_a_whole(accuracy):
+    random, n_covered = np.random.default_rng(0), np.zeros(2)
+    for _ in range(150):
+        groups = np.repeat(np.arange(15), 1 + random.exponential(40, 15).astype(int))
+        predicted = (random.random(15) < accuracy)[groups]
+        for row, given in enumerate([groups, None]):
+            report = accuracy_report(np.ones(len(groups)), predicted, groups=given)
+            n_covered[row] += report.oa_interval[0] <= accuracy <= report.oa_interval[1]
+    assert n_covered[0] >= 0.93 * 150 > 2 * n_covered[1]
+
+
+def test_held_out_regions_do_not_reward_position_and_name_lone_classes():
+    labels = np.kron([[1, 2, 1, 2], [2, 1, 2, 3]], np.pad(np.ones((3, 3), int), 1))
+    X, y = Scene(np.ones((10, 20, 2))).labelled(labels)
+    report = held_out_report(NearestPixelClassifier(), X, y, class_names={3: "Oats"})
+    assert report.oa < 0.3
+    assert (report.support, report.untested) == ({1: 27, 2: 36}, (3,))
+    assert str(report).endswith("Oats.")
+    with pytest.raises(TooFewRegionsError):
+        held_out_report(NearestPixelClassifier(), X, y, groups=y)
