@@ -1,7 +1,7 @@
-"""Accuracy of SPCADTRFClassifier and AutoClassifier, beside two baselines.
+"""Accuracy of SPCADTRFClassifier and AutoClassifier, on scattered labels.
 
 Run ``python benchmarks/accuracy_classification.py [targets altered constants]`` with
-SKHSI_DATA set. It prints the tables of docs/results/classification.md.
+SKHSI_DATA set. It prints those tables of docs/results/classification.md.
 """
 
 import os
@@ -11,6 +11,8 @@ from pathlib import Path
 from unittest.mock import patch
 
 import numpy as np
+from _protocols import halves
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.metrics import balanced_accuracy_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -22,7 +24,7 @@ from skhsi.classification import (
     NearestPixelClassifier,
     SPCADTRFClassifier,
 )
-from skhsi.classification._auto import features, kernel_mixture, multiscale
+from skhsi.classification._auto import blend, features, local, multiscale, spectral
 from skhsi.datasets import (
     add_noise,
     fetch_indian_pines,
@@ -34,10 +36,14 @@ from skhsi.datasets import (
 from skhsi.io import read_labels, read_scene
 from skhsi.model_selection import PerClassShuffleSplit, SpatialBlockKFold
 
+BASELINES = {
+    "SVC": make_pipeline(StandardScaler(), SVC(C=100)),
+    "Shrinkage LDA": LinearDiscriminantAnalysis(solver="lsqr", shrinkage="auto"),
+}
 MODELS = {
     "`AutoClassifier`": AutoClassifier(),
     "`SPCADTRFClassifier`": SPCADTRFClassifier(),
-    "SVC on spectra": make_pipeline(StandardScaler(), SVC(C=100)),
+    **BASELINES,
     "Position only": NearestPixelClassifier(),
 }
 
@@ -68,6 +74,11 @@ def potsdam():
     return scene.load(), read_labels(sorted(folder.glob("labels/*.tif")), like=scene)
 
 
+def truth_scene(name):
+    with np.load(Path(os.environ["SKHSI_DATA"]) / "truth" / f"{name}.npz") as data:
+        return Scene(data["cube"]), data["labels"]
+
+
 def print_row(*cells):
     print("|", " | ".join(cells), "|", flush=True)
 
@@ -95,6 +106,11 @@ def targets():
         "Indian Pines, `SpatialBlockKFold`": (X, y, blocks),
         "Salinas-A, 3 a class": problem(salinas.scene, salinas.labels, 3),
         "Potsdam, 30 a class": problem(*potsdam(), 30),
+        "Houston, 10 a class": problem(*truth_scene("houston18_crop"), 10),
+        "Berlin, 10 a class": problem(*truth_scene("berlin_enmap"), 10),
+        "Salinas, 3 components, 30 a class": problem(
+            *truth_scene("salinas_pca3"), 30, max_test=5000
+        ),
     }
     print_header("OA ± deviation (AA)", *MODELS, "`smoothing_`")
     for name, case in problems.items():
@@ -156,26 +172,27 @@ CONSTANTS = {
     "None": (features, "POWER", {"": features.POWER}),
     "Each σs": (features, "SCALES", {"× ½": scaled(0.5, 1), "× 2": scaled(2, 1)}),
     "Each σr": (features, "SCALES", {"× ½": scaled(1, 0.5), "× 2": scaled(1, 2)}),
-    "Most components, 40": (features, "MAX_COMPONENTS", [20, 70]),
-    "Guide components, 10": (features, "N_GUIDES", [5, 20]),
-    "Guide cleanings, 3": (multiscale, "N_CLEANINGS", [0, 6]),
-    "Whitening power, 0.6": (features, "POWER", [0.3, 1]),
-    "γ, 0.4": (kernel_mixture, "GAMMA", [0.2, 0.8]),
-    "Power of a point's length, 0.5": (features, "LENGTH_POWER", [0, 1]),
-    "Weight steps, 15": (kernel_mixture, "N_WEIGHT_STEPS", [0, 30]),
-    "Prior labels, 20": (kernel_mixture, "PRIOR_LABELS", [0, 40]),
-    "Spectrum's least share, 0.1": (kernel_mixture, "FIRST_SHARE", [0, 0.3]),
+    "Most components": (features, "MAX_COMPONENTS", [20, 70]),
+    "Guide components": (features, "N_GUIDES", [5, 20]),
+    "Guide cleanings": (multiscale, "N_CLEANINGS", [0, 4]),
+    "Whitening power": (features, "POWER", [0.3, 1]),
+    "Local γ": (local, "GAMMA", [0.2, 0.8]),
+    "Spectral γ": (spectral, "GAMMA", [0.05, 0.4]),
+    "Spectral ridge": (spectral, "RIDGE", [0.005, 0.1]),
+    "A region's power in training": (spectral, "REGION_POWER", [0, 1]),
+    "A region's power as evidence": (blend, "REGION_POWER", [0, 1]),
 }
 
 
 def constants():
-    pines, salinas = fetch_indian_pines(download=False), fetch_salinas_a(download=False)
-    scene, labels = potsdam()
-    cases = {
-        "Indian Pines, 5": (pines.scene.cube, pines.labels, 5),
-        "Salinas-A, 3": (salinas.scene.cube, salinas.labels, 3),
-        "Potsdam, 30": (scene.cube, labels, 30),
-    }
+    pines = fetch_indian_pines(download=False)
+    scenes = (pines.scene, pines.labels), truth_scene("houston18_crop"), potsdam()
+    cases = (
+        "Indian Pines, 5 a class",
+        "Its halves",
+        "Houston, halves",
+        "Potsdam, halves",
+    )
     print_header("Constant", "Changed to", *cases)
     for name, (module, attribute, values) in CONSTANTS.items():
         choices = values if isinstance(values, dict) else {str(v): v for v in values}
@@ -183,9 +200,10 @@ def constants():
         for value in choices.values():
             with patch.object(module, attribute, value):
                 # A new Scene each time, since the cache cannot see a patched constant.
+                rows = [Scene(s.cube, mask=s.mask).labelled(y) for s, y in scenes]
                 problems = [
-                    problem(Scene(cube), labels, size, max_test=2000)
-                    for cube, labels, size in cases.values()
+                    problem(rows[0][0].scene, pines.labels, 5, max_test=2000),
+                    *((X, y, halves(X, y)) for X, y in rows),
                 ]
                 scores.append(
                     [accuracy(AutoClassifier(), *p)[0].mean() for p in problems]
@@ -193,6 +211,8 @@ def constants():
         cells = [
             " / ".join(f"{oa:.1f}" for oa in case) for case in np.transpose(scores)
         ]
+        if not isinstance(values, dict):
+            name = f"{name}, {getattr(module, attribute)}"
         print_row(name, " / ".join(choices), *cells)
 
 

@@ -9,9 +9,10 @@ import pytest
 from sklearn.utils import check_array
 from sklearn.utils.estimator_checks import parametrize_with_checks
 from sklearn.utils.metaestimators import available_if
+from sklearn.utils.validation import has_fit_parameter
 
 from skhsi import Pixels, Scene
-from skhsi.classification import NearestPixelClassifier
+from skhsi.classification import AutoClassifier, NearestPixelClassifier
 from tests.estimators import ESTIMATORS, build, is_spatial, parameters
 
 # The checks shuffle and subset rows, so each pixel is alone in its window.
@@ -54,9 +55,13 @@ def on_scenes(cls, name):
     def with_labels(self, X, y=None):
         return method(self, X, y)
 
-    method.__name__ = with_labels.__name__ = name
+    def with_weights(self, X, y=None, sample_weight=None):
+        return method(self, X, y, sample_weight)
+
+    method.__name__ = with_labels.__name__ = with_weights.__name__ = name
     if name.startswith("fit"):
-        return with_labels
+        is_weighted = name == "fit" and has_fit_parameter(cls, "sample_weight")
+        return with_weights if is_weighted else with_labels
     return available_if(lambda self: hasattr(super(type(self), self), name))(method)
 
 
@@ -89,7 +94,17 @@ def adapted(cls):
     return subclass
 
 
-CHECKS = parametrize_with_checks([build(adapted(cls)) for cls in ESTIMATORS])
+def expected_failures(estimator):
+    if not isinstance(estimator, AutoClassifier):
+        return {}
+    reason = "Repeating or dropping rows changes the scene, and so the features."
+    return {"check_sample_weight_equivalence_on_dense_data": reason}
+
+
+CHECKS = parametrize_with_checks(
+    [build(adapted(cls)) for cls in ESTIMATORS],
+    expected_failed_checks=expected_failures,
+)
 
 
 # scikit-learn 1.6 hands over a generator, which pytest no longer wants.

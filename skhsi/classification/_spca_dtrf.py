@@ -14,6 +14,8 @@ from skhsi.preprocessing import DEFAULT_SCALES, DTRF, SPCA, PCAFusion
 from skhsi.utils.arrays import Array
 from skhsi.utils.domain_transform import Scale
 
+PAPER_GROUP_SIZE = 5
+MIN_GROUPS = 8
 MIN_COMPONENTS = 5
 LABELS_TO_WHITEN_A_FEATURE = 4
 PARTIAL_WHITENING = 0.75
@@ -26,10 +28,16 @@ class SPCADTRFClassifier(ClassifierMixin, BaseEstimator):
     and domain transform recursive filtering". The first three steps learn from the
     whole scene and use no label. It needs ``Pixels``.
 
+    It fills in a scene whose fields each hold some labels. **It does not carry to new
+    ground**: on fields with no label it scores far below a plain SVM, since its
+    features tell fields apart better than classes. Use :class:`AutoClassifier` there.
+
     Parameters
     ----------
-    group_size : int, default=5
-        The paper's k: the number of bands that each SPCA feature stands for.
+    group_size : int or "auto", default="auto"
+        The paper's k: the number of bands that each SPCA feature stands for. "auto"
+        is the paper's 5 from 40 bands up. With fewer, it is the largest that leaves 8
+        features, or else 1.
     n_components : int or "auto", default="auto"
         The paper's p: the number of whitened, fused features, capped at their rank.
         Its fixed 120 does badly with few labels, because whitening magnifies the
@@ -44,8 +52,8 @@ class SPCADTRFClassifier(ClassifierMixin, BaseEstimator):
     Attributes
     ----------
     classes_ : ndarray of shape (n_classes,)
-    n_components_, n_atoms_ : int
-        The p and M in use.
+    group_size_, n_components_, n_atoms_ : int
+        The k, p and M in use.
     pipeline_ : Pipeline
         The four fitted steps.
 
@@ -60,7 +68,7 @@ class SPCADTRFClassifier(ClassifierMixin, BaseEstimator):
 
     def __init__(
         self,
-        group_size: int = 5,
+        group_size: int | str = "auto",
         n_components: int | str = "auto",
         *,
         scales: Sequence[Scale] = DEFAULT_SCALES,
@@ -77,7 +85,9 @@ class SPCADTRFClassifier(ClassifierMixin, BaseEstimator):
         """Learn the features from the scene, and the classes from the rows."""
         pixels = check_pixels(self, X, reset=True)
         self.classes_, codes = check_labels(self, pixels, y)
-        features = make_pipeline(SPCA(self.group_size), DTRF(self.scales, data_range=1))
+        self.group_size_ = self._group_size(pixels.shape[1])
+        spca = SPCA(self.group_size_)
+        features = make_pipeline(spca, DTRF(self.scales, data_range=1))
         stacked = features.fit_transform(pixels)
         fusion = self._fusion(*stacked.shape)
         btc = BTC(self.n_atoms, self.alpha)
@@ -86,6 +96,11 @@ class SPCADTRFClassifier(ClassifierMixin, BaseEstimator):
         self.n_components_ = fusion.n_components_
         self.n_atoms_ = btc.n_atoms_
         return self
+
+    def _group_size(self, n_bands: int) -> int:
+        if self.group_size != "auto":
+            return check_count(self.group_size, "group_size")
+        return min(max(n_bands // MIN_GROUPS, 1), PAPER_GROUP_SIZE)
 
     def _fusion(self, n_labels: int, n_features: int) -> PCAFusion:
         if self.n_components != "auto":

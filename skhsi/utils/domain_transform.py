@@ -32,16 +32,10 @@ def filter_reach(scales: Sequence[Scale]) -> int:
     return int(np.ceil(2 * max(sigma_spatial for sigma_spatial, _ in scales)))
 
 
-def domain_transform(
-    cube: Array,
-    mask: Array,
-    scales: Sequence[Scale],
-    guide: Array | None = None,
-) -> Array:
+def domain_transform(cube: Array, mask: Array, scales: Sequence[Scale]) -> Array:
     """Filter each band at each scale, and stack the results scale by scale.
 
-    Each band guides itself, unless ``guide``, ``(rows, cols, channels)``, gives one
-    Euclidean distance for all. Masked pixels stop the filter and come out as 0.
+    Each band guides itself. Masked pixels stop the filter and come out as 0.
     """
     n_rows, n_cols, n_bands = cube.shape
     layout = _Diagonals(mask, cube.dtype)
@@ -51,14 +45,9 @@ def domain_transform(
     bands = np.zeros((width, layout.size), cube.dtype)
     filtered = np.empty((width, len(scales), layout.size), cube.dtype)
     rates = (FIRST_DECAY / np.array(scales)).astype(cube.dtype)
-    shared = None
-    if guide is not None:
-        planes = np.zeros((guide.shape[2], layout.size), cube.dtype)
-        layout.move(_gather, planes, kernel_input(guide, cube.dtype), 0)
-        shared = layout.weights(planes, rates)
 
     def filter_band(block: slice) -> None:
-        weights = layout.weights(bands[block], rates) if shared is None else shared
+        weights = layout.weights(bands[block.start], rates)
         _sweep(bands[block.start], weights, layout.runs, filtered[block.start])
 
     with serial_blas():
@@ -159,14 +148,10 @@ def _fill_weights(
     for axis in range(2):
         for place in range(len(steps)):
             steps[place] = walls[axis, place]
-        for channel in range(len(guide)):
-            for run in range(len(runs)):
-                start, before = runs[run, 0], runs[run, 2 + axis]
-                for i in range(runs[run, 1]):
-                    step = guide[channel, start + i] - guide[channel, before + i]
-                    steps[start + i] += step * step
-        for place in range(len(steps)):
-            steps[place] = np.sqrt(steps[place])
+        for run in range(len(runs)):
+            start, before = runs[run, 0], runs[run, 2 + axis]
+            for i in range(runs[run, 1]):
+                steps[start + i] += abs(guide[start + i] - guide[before + i])
         for scale in range(len(rates)):
             per_pixel, per_step = rates[scale, 0], rates[scale, 1]
             for place in range(len(steps)):

@@ -6,7 +6,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
-from skhsi import Scene
+from benchmarks._protocols import halves, whole_fields
+from skhsi import Pixels, Scene
 from skhsi.classification import (
     AutoClassifier,
     NearestPixelClassifier,
@@ -14,6 +15,7 @@ from skhsi.classification import (
 )
 from skhsi.datasets import fetch_indian_pines, fetch_salinas_a, make_field_scene
 from skhsi.io import read_labels, read_scene
+from skhsi.metrics import accuracy_report
 from skhsi.model_selection import PerClassShuffleSplit, SpatialBlockKFold
 from skhsi.scene import _tiling
 
@@ -91,6 +93,90 @@ def test_tiles_agree_with_the_whole_image(cls, monkeypatch):
     assert np.mean(labels() == whole) >= 0.999
 
 
+def on_new_ground(X, y, folds):
+    """Return the mean OA, AA and overconfidence, in points."""
+    scores = []
+    for train, test in folds:
+        model = AutoClassifier().fit(X[train], y[train])
+        probabilities = model.predict_proba(X[test])
+        report = accuracy_report(y[test], model.classes_[probabilities.argmax(axis=1)])
+        scores.append(
+            [report.oa, report.aa, probabilities.max(axis=1).mean() - report.oa]
+        )
+    return 100 * np.mean(scores, axis=0)
+
+
+def test_it_smooths_new_fields_and_is_sure_only_of_labelled_ones():
+    data = make_field_scene(
+        4, shape=(64, 64), n_bands=20, variability=0.8, random_state=0
+    )
+    X, y = data.scene.labelled(data.labels)
+    ((train, test),) = whole_fields(X, y, 1)
+    model = AutoClassifier().fit(X[train], y[train])
+    oa = model.score(X[test], y[test])
+    assert oa > SVM.fit(X[train], y[train]).score(X[test], y[test]) + 0.2
+    near, far = (
+        model.predict_proba(X[rows]).max(axis=1).mean() for rows in (train, test)
+    )
+    assert near > far + 0.1
+    assert far < oa + 0.1
+
+
+def test_it_is_unsure_of_a_scene_unlike_its_labels(fields):
+    X, y = fields.scene.labelled(fields.labels)
+    model = AutoClassifier().fit(X[::11], y[::11])
+    strange = Scene(fields.scene.cube[..., ::-1], wavelengths=X.scene.wavelengths)
+    home, away = (
+        model.predict_proba(p).max(axis=1).mean() for p in (X, strange.pixels())
+    )
+    assert away < 0.5 < 0.9 < home
+
+
+def test_labels_may_come_from_several_images(fields):
+    parts = [
+        fields.scene.crop(rows, slice(None)).labelled(fields.labels[rows])
+        for rows in (slice(0, 25), slice(25, 60))
+    ]
+    X, y = Pixels.concatenate([X for X, _ in parts]), np.hstack([y for _, y in parts])
+    model = AutoClassifier().fit(X[::11], y[::11])
+    assert model.score(*fields.scene.labelled(fields.labels)) > 0.95
+
+
+def test_a_weight_of_zero_leaves_a_label_out_and_only_ratios_matter(fields):
+    X, y = fields.scene.labelled(fields.labels)
+    weights = np.random.default_rng(0).integers(3, size=len(y[::19])) * (y[::19] != 2)
+    kept = 19 * np.flatnonzero(weights)
+    weighted = AutoClassifier().fit(X[::19], y[::19], weights).predict_proba(X)
+    fewer = AutoClassifier().fit(X[kept], y[kept], 50 * weights[weights > 0])
+    assert not weighted[:, 1].any()
+    assert_allclose(np.delete(weighted, 1, axis=1), fewer.predict_proba(X), atol=1e-5)
+
+
+def test_light_labels_give_way_to_heavy_ones(fields):
+    X, y = fields.scene.labelled(fields.labels)
+    X, y = X[::9], y[::9]
+    is_wrong = np.arange(len(y)) % 2 == 0
+    given = np.where(is_wrong, y % 6 + 1, y)
+    assert AutoClassifier().fit(X, given).score(X, y) < 0.7
+    assert AutoClassifier().fit(X, given, np.where(is_wrong, 1e-4, 1)).score(X, y) > 0.9
+
+
+def test_class_weights_multiply_the_odds(fields):
+    X, y = fields.scene.labelled(fields.labels)
+    X, y = X[::19], y[::19]
+    plain = AutoClassifier().fit(X, y).predict_proba(X)
+    for model, weights, factors in (
+        (AutoClassifier(class_weight={2: 5}), None, [1, 5, 1, 1, 1, 1]),
+        (AutoClassifier(), 1 + 4 * (y == 2), [1, 5, 1, 1, 1, 1]),
+        (AutoClassifier(class_weight="balanced"), None, 1 / np.bincount(y)[1:]),
+    ):
+        odds = plain * factors
+        found = model.fit(X, y, weights).predict_proba(X)
+        assert_allclose(found, odds / odds.sum(axis=1, keepdims=True))
+    with pytest.raises(ValueError, match="sample_weight"):
+        AutoClassifier().fit(X, y, y - 2)
+
+
 @pytest.fixture(scope="module")
 def pines(data_home):
     data = fetch_indian_pines(data_home=data_home, download=False)
@@ -106,6 +192,26 @@ def test_indian_pines_with_the_disjoint_mask(pines):
     data, X, y = pines
     train = data.train_mask.flat[X.flat_index]
     assert AutoClassifier().fit(X[train], y[train]).score(X[~train], y[~train]) >= 0.945
+
+
+@pytest.mark.parametrize(
+    ("protocol", "floors"), [(whole_fields, (46, 54)), (halves, (65, 65))]
+)
+def test_indian_pines_on_new_ground(pines, protocol, floors):
+    _, X, y = pines
+    *scores, overconfidence = on_new_ground(X, y, protocol(X, y))
+    assert np.all(np.array(scores) >= floors)
+    assert abs(overconfidence) <= 10
+
+
+def test_houston_on_new_ground(data_home):
+    path = data_home / "truth" / "houston18_crop.npz"
+    if not path.exists():
+        pytest.skip("the crop of Houston is not in the data folder")
+    with np.load(path) as data:
+        X, y = Scene(data["cube"]).labelled(data["labels"])
+    oa, aa, overconfidence = on_new_ground(X, y, halves(X, y))
+    assert (oa >= 78, aa >= 79, abs(overconfidence) <= 10) == (True,) * 3
 
 
 def assert_beats_the_baselines(*problem):
@@ -132,4 +238,7 @@ def test_potsdam(data_home):
     tiles = [read_scene(path) for path in sorted(folder.glob("images/*.tif"))]
     scene = Scene.mosaic(tiles).load()
     labels = read_labels(sorted(folder.glob("labels/*.tif")), like=scene)
-    assert_beats_the_baselines(*scene.labelled(labels), splits(30))
+    X, y = scene.labelled(labels)
+    assert_beats_the_baselines(X, y, splits(30))
+    oa, aa, overconfidence = on_new_ground(X, y, halves(X, y))
+    assert (oa >= 72, aa >= 54, abs(overconfidence) <= 10) == (True,) * 3

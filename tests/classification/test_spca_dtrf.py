@@ -4,6 +4,7 @@ from numpy.testing import assert_allclose
 from sklearn.model_selection import GridSearchCV, StratifiedKFold, cross_validate
 from sklearn.pipeline import make_pipeline
 
+from skhsi import Scene
 from skhsi.classification import BTC, SPCADTRFClassifier
 from skhsi.datasets import fetch_indian_pines, make_field_scene
 from skhsi.metrics import accuracy_scorers
@@ -58,3 +59,21 @@ def test_indian_pines(data_home, train_size, oa, aa):
     )
     assert scores["test_oa"].mean() >= oa
     assert scores["test_aa"].mean() >= aa
+
+
+@pytest.mark.parametrize(("n_bands", "size"), [(3, 1), (15, 1), (24, 3), (40, 5)])
+def test_few_bands_are_not_merged(labelled, n_bands, size):
+    X, y = labelled
+    few = X.on(X.scene.select_bands(np.arange(n_bands)))[::50]
+    assert SPCADTRFClassifier().fit(few, y[::50]).group_size_ == size
+
+
+def test_three_components_of_salinas(data_home):
+    path = data_home / "truth" / "salinas_pca3.npz"
+    if not path.exists():
+        pytest.skip("salinas_pca3 is not in the data folder")
+    with np.load(path) as data:
+        X, y = Scene(data["cube"]).labelled(data["labels"])
+    train, test = next(PerClassShuffleSplit(train_size=30, random_state=0).split(X, y))
+    model = SPCADTRFClassifier().fit(X[train], y[train])
+    assert model.score(X[test[::20]], y[test[::20]]) > 0.94

@@ -30,19 +30,18 @@ def literal_filter(band, guide, mask, sigma_spatial, sigma_range):
 sides = st.sampled_from([1, 2, 7, 33, 41])
 
 
-@given(sides, sides, st.sampled_from([1, 3, 5]), st.booleans())
-def test_filter_follows_its_equations(n_rows, n_cols, n_bands, is_guided):
+@given(sides, sides, st.sampled_from([1, 3, 5]))
+def test_filter_follows_its_equations(n_rows, n_cols, n_bands):
     random = np.random.default_rng(0)
     cube = random.random((n_rows, n_cols, n_bands))
-    guide = random.random((n_rows, n_cols, 2)) if is_guided else None
     mask = random.random((n_rows, n_cols)) > 0.2
     expected = [
-        literal_filter(band, guide if is_guided else band[..., None], mask, *scale)
+        literal_filter(band, band[..., None], mask, *scale)
         for scale in SCALES[:2]
         for band in cube.transpose(2, 0, 1)
     ]
     holed = np.where(mask[..., None], cube, np.nan)
-    filtered = domain_transform(holed, mask, SCALES[:2], guide)
+    filtered = domain_transform(holed, mask, SCALES[:2])
     assert_allclose(filtered, np.dstack(expected), atol=1e-12)
 
 
