@@ -1,40 +1,41 @@
 """``skhsi classify``."""
 
 from argparse import Namespace
+from collections.abc import Iterator
 
 import numpy as np
-from sklearn.model_selection import cross_val_predict
 
 from skhsi import Pixels
 from skhsi.classification import AutoClassifier, NearestPixelClassifier
 from skhsi.cli._files import OVERVIEW, open_further, open_scene, results
+from skhsi.cli._labels import open_labels, open_validation
+from skhsi.cli._progress import begin
 from skhsi.io import read_labels
-from skhsi.metrics import accuracy_report
-from skhsi.model_selection import SpatialBlockKFold
+from skhsi.metrics import (
+    TooFewRegionsError,
+    area_estimates,
+    held_out_report,
+    mapped_areas,
+)
 from skhsi.plot import classification_overview
 from skhsi.utils import Array
 
 
 def run(arguments: Namespace) -> None:
-    """Measure the accuracy on spatial folds, then map with all the labels."""
+    """Map with all the labels, and measure the accuracy on held-out regions."""
     if arguments.folds == 1:
         raise ValueError("--folds is at least 2, or 0 for no accuracy report.")
     scene = open_scene(arguments)
-    tiles = arguments.labels
-    labels = read_labels(
-        tiles if len(tiles) > 1 else tiles[0],
-        like=scene,
-        field=arguments.field,
-        variable=arguments.labels_variable,
-    )
+    labels = open_labels(arguments, scene)
     X, y = scene.labelled(labels)
     names = {c: labels.class_names.get(c, f"class {c}") for c in np.unique(y).tolist()}
     if len(names) < 2:
         raise ValueError(
             f"Classifying needs two classes or more, but every label is {y[0]}. "
-            "0 means unlabelled."
+            "If 0 is a class too, pass --unlabelled with no value."
         )
     colors = {c: colour for c, colour in labels.colors.items() if c in names}
+    sample = arguments.validation and open_validation(arguments, X, labels, names)
     model = AutoClassifier(random_state=arguments.seed)
     report = [
         f"Scene: {scene!r}",
@@ -43,13 +44,36 @@ def run(arguments: Namespace) -> None:
     ]
     scenes = {"": scene, **open_further(arguments, scene)}
     maps = [prefix + name for prefix in scenes for name in ("classes", "probabilities")]
-    inputs = [*(path for each in scenes.values() for path in each.files), *tiles]
+    inputs = [*(path for each in scenes.values() for path in each.files)]
+    inputs += filter(None, [*arguments.labels, arguments.validation])
     with results(arguments, report, maps, [], inputs) as drafts:
         model.fit(X, y)
+        begin("Measuring the accuracy")
+        report += _accuracy(arguments, model, X, y, names)
         for prefix, each in scenes.items():
-            drafts.stream(
+            path = drafts.stream(
                 f"{prefix}classes", model, each, class_names=names, colors=colors
             )
+            begin("Summarising")
+            predicted = read_labels(path, unlabelled=0)
+            areas, unit = mapped_areas(predicted, each)
+            report += ["", f"Mapped area in {path.name}:", *_areas(areas, unit, names)]
+            if each is scene:
+                figure = classification_overview(
+                    scene, X.to_image(y), predicted, names, predicted.colors
+                )
+                figure.savefig(drafts.folder / OVERVIEW)
+            if each is scene and sample:
+                points, truth, all_names = sample
+                estimates = area_estimates(
+                    truth, model.predict(points), areas, class_names=all_names
+                )
+                report += [
+                    "",
+                    f"True area ({unit}) and the map's accuracy (%), estimated from "
+                    f"{len(points):,} validation pixels:",
+                    str(estimates),
+                ]
             if arguments.probabilities:
                 drafts.stream(
                     f"{prefix}probabilities",
@@ -58,12 +82,6 @@ def run(arguments: Namespace) -> None:
                     method="predict_proba",
                     band_names=list(names.values()),
                 )
-        report += _accuracy(arguments, model, X, y, names)
-        predicted = read_labels(drafts.map_path("classes"))
-        figure = classification_overview(
-            scene, X.to_image(y), predicted, names, predicted.colors
-        )
-        figure.savefig(drafts.folder / OVERVIEW)
 
 
 def _accuracy(
@@ -75,22 +93,27 @@ def _accuracy(
 ) -> list[str]:
     if not arguments.folds:
         return ["Accuracy was not measured."]
-    splitter = SpatialBlockKFold(arguments.folds, random_state=arguments.seed)
+    options = {"n_splits": arguments.folds, "random_state": arguments.seed}
     try:
-        splits = list(splitter.split(X, y))
-    except ValueError:
-        # A handful of labels still gives a map.
+        ours = held_out_report(model, X, y, class_names=names, **options)
+    except TooFewRegionsError as error:  # A handful of labels still gives a map.
         return [
-            "Accuracy could not be measured: the labels are too few, or too close "
-            f"together, for {arguments.folds} spatially separate folds."
+            f"Accuracy could not be measured. {error}",
+            f"Too few regions to test: {', '.join(names.values())}.",
         ]
-    ours, baseline = (
-        accuracy_report(y, cross_val_predict(each, X, y, cv=splits), class_names=names)
-        for each in (model, NearestPixelClassifier())
-    )
+    baseline = held_out_report(NearestPixelClassifier(), X, y, **options)
     return [
-        f"Accuracy (%) on {len(splits)} spatially separate folds:",
-        str(ours),
+        "Accuracy (%) to expect on unlabelled ground, with whole regions held out:",
+        ours.summary(),
         "",
         f"Copying the nearest training pixel's label gives OA {100 * baseline.oa:.2f}.",
     ]
+
+
+def _areas(areas: dict[int, float], unit: str, names: dict[int, str]) -> Iterator[str]:
+    width, total = max(map(len, ["Class", *names.values()])), sum(areas.values())
+    decimals = 0 if unit == "pixels" else max(2, 4 - int(np.log10(total)))
+    yield f"{'Class':<{width}}  {unit.capitalize():>12}  Share (%)"
+    for label, name in names.items():
+        area = areas.get(label, 0)
+        yield f"{name:<{width}}  {area:12.{decimals}f}  {100 * area / total:9.2f}"

@@ -13,6 +13,7 @@ import numpy as np
 
 from skhsi import Scene
 from skhsi.cli._options.shared import MAP_SUFFIXES
+from skhsi.cli._progress import begin
 from skhsi.io import (
     apply_to_file,
     atomic_outputs,
@@ -29,6 +30,7 @@ REPORT, OVERVIEW = "report.txt", "overview.png"
 
 def open_scene(arguments: Namespace) -> Scene:
     """Open the image, from one file or several, and calibrate it if asked."""
+    begin("Reading")
     for path in filter(is_library, filter(Path.exists, arguments.files)):
         raise ValueError(f"{path} is a spectral library or a table, not an image.")
     if arguments.dark and not arguments.white:
@@ -100,6 +102,7 @@ class Drafts:
     def stream(self, name: str, model: Any, scene: Scene, **options: Any) -> Path:
         """Map the scene with a model, with a progress bar if somebody watches."""
         path = self.map_path(name)
+        begin(f"Mapping {path.name}")
         return apply_to_file(
             model, scene, path, progress=sys.stderr.isatty(), **options
         )
@@ -132,6 +135,7 @@ def results(
         _made_if_used(folder),
         atomic_outputs(paths, overwrite=arguments.overwrite, inputs=inputs) as drafts,
     ):
+        begin("Fitting")
         yield Drafts(drafts[0].parent, suffix)
         text = "\n".join(report) + "\n"
         drafts[0].with_name(REPORT).write_text(text, "utf-8", "backslashreplace")

@@ -10,6 +10,7 @@ from argparse import Namespace
 from collections.abc import Sequence
 
 from skhsi.cli._parser import parse
+from skhsi.cli._progress import showing_progress
 
 INTERRUPTED = 130
 
@@ -22,7 +23,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     # As an interrupt, a scheduler's request to stop still removes the drafts.
     previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        with warnings.catch_warnings():
+        with showing_progress(), warnings.catch_warnings():
             warnings.simplefilter("default", UserWarning)
             warnings.showwarning = lambda message, *_: _complain(
                 "warning", message, arguments

@@ -8,6 +8,7 @@ import rasterio
 
 from skhsi.datasets import make_field_scene
 from skhsi.io import read_labels, read_scene, write_map
+from skhsi.metrics import area_estimates
 
 
 @pytest.fixture
@@ -89,3 +90,54 @@ def test_unusable_labels_are_refused(refused, truth, write_tiff):
     assert "is an input" in refused(
         "classify in.tif --labels classes.tif -o . --overwrite"
     )
+
+
+def test_the_report_holds_out_whole_fields_and_names_lone_ones(skhsi, write_tiff):
+    """Each field has its own spectrum, which says nothing of its class."""
+    random = np.random.default_rng(0)
+    fields = random.random((6, 6, 8)).repeat(10, 0).repeat(10, 1)
+    write_tiff("in.tif", random.normal(fields, 0.01))
+    classes = random.integers(1, 4, (6, 6))
+    classes[0, 0] = 9
+    write_tiff("labels.tif", np.kron(classes, np.pad(np.ones((6, 6)), 2)).astype("u1"))
+    report = skhsi("classify in.tif --labels labels.tif -o out").out
+    line = next(line for line in report.splitlines() if "OA" in line)
+    count, oa, _, low, high = map(float, re.findall(r"[\d.]+", line))
+    assert count == 35 * 36
+    assert low < min(oa, 100 / 3) <= max(oa, 100 / 3) < high < 75
+    assert "Too few regions to test, so not in these figures: class 9." in report
+    hectares = np.count_nonzero(read_labels("out/classes.tif") == 9) * 0.09
+    assert re.search(rf"class 9 +{hectares:.2f} ", report)
+
+
+def test_a_validation_sample_gives_areas_by_name(skhsi, truth, refused, write_tiff):
+    like, names = read_scene("in.tif"), {10: "corn", 20: "oats", 30: "hay"}
+    write_map("named.tif", truth.sparse, like, class_names=names)
+    is_drawn = np.random.default_rng(0).random((30, 40)) < 0.1
+    sample = (truth.labels * is_drawn // 10).astype("u1")
+    write_map("points.tif", sample, like, class_names={1: "Corn", 2: "oats", 3: "hay"})
+    command = "classify in.tif --labels named.tif --folds 0 --validation"
+    result = skhsi(f"{command} points.tif -o out")
+    assert not result.err
+    mapped = np.asarray(read_labels("out/classes.tif"))
+    areas = {label: 0.09 * np.count_nonzero(mapped == label) for label in names}
+    expected = area_estimates(
+        10 * sample[sample > 0], mapped[sample > 0], areas, class_names=names
+    )
+    assert expected.oa > 0.9
+    assert str(expected) in result.out
+
+    assert "was trained on" in skhsi(f"{command} named.tif -o same").err
+    write_tiff("all.tif", truth.labels)
+    assert "lie in clumps" in skhsi(f"{command} all.tif -o clumps").err
+    write_tiff("other.tif", sample)
+    assert "none of the labels'" in refused(f"{command} other.tif -o none")
+
+
+def test_another_value_may_mean_unlabelled(skhsi, truth, write_tiff):
+    write_tiff(
+        "from0.tif", np.where(truth.sparse, truth.sparse // 10 - 1, 7).astype("u1")
+    )
+    result = skhsi("classify in.tif --labels from0.tif --unlabelled 7 -o out --folds 0")
+    assert f"{np.count_nonzero(truth.sparse)} labels in 3 classes" in result.out
+    assert read_labels("out/classes.tif").class_names == {1: "0", 2: "1", 3: "2"}
