@@ -8,13 +8,16 @@ from scipy.optimize import OptimizeResult, minimize
 
 from skhsi.utils.abundances import AbundanceSolver
 from skhsi.utils.arrays import Array
+from skhsi.utils.moments import Moments
 from skhsi.utils.threads import run_blocks
 
 Penalty = Callable[[Array], tuple[float, Array]]
 
 BLOCK = 4096
 WARM_UP_POINTS = 400
-# A simplex collapses once weight × variance reaches a fifth of the thinnest axis's.
+# A share of the spread, which keeps a flat start or flat data from being singular.
+LEAST_SPREAD = 0.01
+# The first warm-up's weight × variance, as a share of the thinnest axis's variance.
 SOFTEST = 0.02
 SOFTNESS_STEP = 10
 N_WARM_UPS = 6
@@ -45,16 +48,19 @@ class Misfit:
         )
 
 
-def log_volume(vertices: Array, variance: float) -> tuple[float, Array]:
-    """Return ``½ log det(I + CᵀC / variance)`` of centred vertices C, and its gradient.
+def volume_penalty(vertices: Array, covariance: Array) -> tuple[float, Array]:
+    """Return ``½ (log det M + tr M⁻¹ S)``, less a constant, and its gradient.
 
-    Up to a constant it is the log-volume, but a side thinner than the noise gains
-    nothing by collapsing.
+    M is the vertices' covariance and S the points'. The first term is the log-volume.
+    The second stops it from falling without end as a side collapses: their sum is
+    least where the vertices are spread as the points are.
     """
     centred = vertices - vertices.mean(axis=0)
-    spread = centred.T @ centred + variance * np.eye(centred.shape[1])
-    value = np.linalg.slogdet(spread / variance)[1] / 2
-    return float(value), np.linalg.solve(spread, centred.T).T
+    spread = centred.T @ centred / len(centred) + LEAST_SPREAD * covariance
+    inverse = np.linalg.inv(spread)
+    ratio = inverse @ covariance
+    value = (np.trace(ratio) - np.linalg.slogdet(ratio)[1] - len(ratio)) / 2
+    return float(value), centred @ (inverse - ratio @ inverse) / len(centred)
 
 
 def minimum_volume_simplex(
@@ -67,7 +73,7 @@ def minimum_volume_simplex(
     max_iter: int = 500,
     tol: float = 1e-6,
 ) -> tuple[Array, Array]:
-    """Minimise ``(misfit + constraint) / variance + weight × log-volume``.
+    """Minimise ``(misfit + constraint) / variance + weight × volume_penalty``.
 
     The abundances are eliminated exactly, and L-BFGS moves the ``(p, p − 1)``
     vertices. Returns them, and the objective at the start and after each iteration.
@@ -105,13 +111,15 @@ class _Objective:
 
     def __post_init__(self) -> None:
         self.misfit = Misfit(self.points)
+        floor = LEAST_SPREAD * self.variance * np.eye(self.points.shape[1])
+        self.covariance = Moments.of(self.points).covariance + floor
 
     def __call__(self, vertices: Array) -> tuple[float, Array]:
         error, pull = self.misfit(vertices)
         if self.constraint is not None:
             excess, push = self.constraint(vertices)
             error, pull = error + excess, pull + push
-        volume, shrink = log_volume(vertices, self.variance)
+        volume, shrink = volume_penalty(vertices, self.covariance)
         value = error / self.variance + self.weight * volume
         return value, pull / self.variance + self.weight * shrink
 
@@ -122,7 +130,7 @@ def _descend(
     # Steps in units of each axis's spread are about equally stiff.
     scale = np.sqrt(objective.points.var(axis=0) + objective.variance)
     # L-BFGS's tolerance is relative only for values above one.
-    unit = objective.weight or 1.0
+    unit = (objective.weight or 1.0) * start.shape[1]
     values: list[float] = []
 
     def in_steps(step: Array) -> tuple[float, Array]:

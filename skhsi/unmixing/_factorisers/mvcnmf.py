@@ -12,9 +12,10 @@ from skhsi.unmixing._sample import Sample
 from skhsi.utils.arrays import Array, Seed
 from skhsi.utils.sampling import subsample
 
-# The noise scale is kept between these shares of the thinnest signal axis's variance:
-# below, the descent stalls, and at twice the upper one the simplex collapses.
-NOISE_SHARES = (1e-5, 0.1)
+# With a noise scale below this share of the thinnest axis's variance, descent stalls.
+LEAST_NOISE = 1e-5
+# Materials vary more along the simplex than across it, where the misfit is measured.
+VARIATION_WEIGHT = 2
 # A facet is placed by the pixels near it, and this many place it within the noise.
 MAX_POINTS = 2**17
 
@@ -39,8 +40,8 @@ class MVCNMF(Unmixer):
         The weight λ of the volume. Larger values shrink the simplex.
     init : extractor or array-like of shape (n_endmembers, n_bands), optional
         The start. By default :class:`VCA` finds it.
-    max_iter : int, default=300
-    tol : float, default=1e-6
+    max_iter : int, default=1000
+    tol : float, default=1e-5
         Stop when the objective falls by less than this share.
     random_state : int or RandomState, optional
 
@@ -75,8 +76,8 @@ class MVCNMF(Unmixer):
         lam: float = 1.0,
         *,
         init: Any = None,
-        max_iter: int = 300,
-        tol: float = 1e-6,
+        max_iter: int = 1000,
+        tol: float = 1e-5,
         random_state: Seed = None,
     ) -> None:
         self.n_endmembers = n_endmembers
@@ -112,9 +113,11 @@ class MVCNMF(Unmixer):
 
 
 def _noise_variance(sample: Sample, count: int) -> float:
+    variances = sample.principal[0]
     noise = sample.noise_variance(count)
-    thinnest = max(sample.principal[0][max(count - 2, 0)], noise)
-    return float(np.clip(noise, *np.multiply(NOISE_SHARES, thinnest)))
+    variation = max(noise - variances[count - 1 :].mean(), 0)
+    thinnest = variances[max(count - 2, 0)]
+    return float(max(noise + VARIATION_WEIGHT * variation, LEAST_NOISE * thinnest))
 
 
 def _negativity(sample: Sample, vertices: Array) -> tuple[float, Array]:
