@@ -3,17 +3,18 @@
 import math
 
 import numpy as np
-from scipy.special import gammaln, logsumexp, softmax, xlogy
+from scipy.special import gammaln, xlogy
 
-from skhsi.utils.arrays import Array
+from skhsi.utils.arrays import Array, row_norms
 from skhsi.utils.compiled import inline, kernel
 from skhsi.utils.moments import Moments
-from skhsi.utils.projection import project
+from skhsi.utils.sampling import subsample
 
 # Noise is never taken to be below this share of the data's power (about 100 dB).
 NOISE_FLOOR = 1e-10
 # From every pixel holding all materials, to most holding one or two.
 FACE_WEIGHTS = np.array([0.0, 0.1, 1.0, 10.0])
+N_PROBED = 4096
 
 
 def noise_scale(discarded: Array, n_pixels: int, power: float) -> float:
@@ -35,34 +36,34 @@ class BlurredSimplex:
     """A density over spectra: abundances on a simplex, plus Gaussian noise.
 
     Abundances have the density ``∏ (1 + w δ(aᵢ))``, which is uniform but for extra mass
-    on the faces, since most pixels lack most materials. A mixture over w is fitted to
-    the ``probe`` spectra, and the noise along and across the simplex to ``moments``.
+    on the faces, since most pixels lack most materials. The noise along and across the
+    simplex is fitted to ``moments``.
     """
 
-    def __init__(self, vertices: Array, moments: Moments, probe: Array) -> None:
+    def __init__(self, vertices: Array, moments: Moments) -> None:
         n_vertices, n_bands = vertices.shape
         self.centre = vertices.mean(axis=0)
-        left, lengths, axes = np.linalg.svd(vertices - self.centre)
+        left, lengths, axes = np.linalg.svd(vertices - self.centre, full_matrices=False)
         self.rank = rank = min(n_vertices - 1, n_bands)
         self.axes = axes[:rank]
-        along, log_across = _fit_noise(axes[rank:], self.centre, moments)
+        along, self.across = _fit_noise(self.axes, self.centre, moments)
         # Filtering overrates a sliver, so widen any side that the noise hides anyway.
         lengths = np.maximum(lengths[:rank], 0.4 * n_vertices * np.sqrt(along))
         self.to_barycentric = left[:, :rank].T / lengths[:, None]
         self.blur = along * self.to_barycentric.T @ self.to_barycentric
-        self.constant = log_across - np.log(lengths).sum() - np.log(n_vertices) / 2
-        self.shares = _mixing_shares(self._log_densities(probe))
+        self.log_size = np.log(lengths).sum() + np.log(n_vertices) / 2
 
-    def total_log_likelihood(self, spectra: Array) -> float:
-        """Return a block's share of the log-likelihood of the rows in ``moments``."""
-        return float(
-            logsumexp(self._log_densities(spectra), axis=1, b=self.shares).sum()
-        )
+    def log_densities(self, spectra: Array) -> Array:
+        """Return each spectrum's log-density, under the likeliest mixture over w."""
+        by_weight = self.log_densities_by_weight(spectra)
+        peaks = by_weight.max(axis=0)
+        densities = np.exp(by_weight - peaks)
+        return peaks + np.log(_mixing_shares(densities) @ densities)
 
-    def _log_densities(self, spectra: Array) -> Array:
-        """Return each spectrum's log-density under each face weight."""
-        size = len(self.blur)
-        inside = project(spectra, self.axes) - self.axes @ self.centre
+    def log_densities_by_weight(self, spectra: Array) -> Array:
+        """Return a row of the spectra's log-densities for each face weight w."""
+        size, centred = len(self.blur), spectra - self.centre
+        inside = centred @ self.axes.T
         barycentric = inside @ self.to_barycentric + 1 / size
         densities = np.empty((len(FACE_WEIGHTS), len(spectra)))
         # The total volume of the faces on which k abundances are zero.
@@ -71,30 +72,34 @@ class BlurredSimplex:
         log_faces = log_counts - gammaln(self.rank - k + 1)
         for density, weight in zip(densities, FACE_WEIGHTS / size, strict=True):
             _log_masses(barycentric, self.blur, weight, density)
-            density -= logsumexp(log_faces + xlogy(k, weight))
-        return densities.T + self.constant
+            density -= np.logaddexp.reduce(log_faces + xlogy(k, weight))
+        squares = row_norms(centred) ** 2 - row_norms(inside) ** 2
+        n_across = len(self.centre) - self.rank
+        across = squares / self.across + n_across * np.log(2 * np.pi * self.across)
+        return densities - self.log_size - across / 2
 
 
-def _mixing_shares(log_densities: Array) -> Array:
+def _mixing_shares(densities: Array) -> Array:
     """Fit the shares of fixed mixture components by expectation-maximisation."""
-    densities = softmax(log_densities, axis=1)
-    shares = np.full(densities.shape[1], 1 / densities.shape[1])
-    for _ in range(200):
-        shares *= (1 / (densities @ shares)) @ densities / len(densities)
+    probe = np.ascontiguousarray(densities[:, subsample(densities.shape[1], N_PROBED)])
+    shares = np.full(len(probe), 1 / len(probe))
+    for _ in range(100):
+        shares *= probe @ (1 / (shares @ probe)) / probe.shape[1]
     return np.maximum(shares, 1e-9)
 
 
-def _fit_noise(normals: Array, centre: Array, moments: Moments) -> tuple[float, float]:
-    """Return the variance along a simplex, and the mean log-density across it."""
+def _fit_noise(axes: Array, centre: Array, moments: Moments) -> tuple[float, float]:
+    """Return the variances along and across a simplex that has these axes."""
     offset = moments.mean - centre
     spread = moments.covariance + np.outer(offset, offset)
     power = np.trace(moments.second_moment) / len(centre)
-    if not len(normals):  # No band is left in which to measure the noise.
-        return 1e-4 * np.trace(spread) / len(centre) or 1.0, 0.0
-    outside = np.linalg.eigvalsh(normals @ spread @ normals.T)
+    if len(axes) == len(centre):  # No band is left in which to measure the noise.
+        return 1e-4 * np.trace(spread) / len(centre) or 1.0, power or 1.0
+    spread -= axes.T @ (axes @ spread)
+    spread -= spread @ axes.T @ axes
+    outside = np.linalg.eigvalsh(spread)[len(axes) :]
     across = max(outside.mean(), NOISE_FLOOR * power or 1.0)
-    log_density = -(outside / across + np.log(2 * np.pi * across)).sum() / 2
-    return noise_scale(outside, moments.count, power), log_density
+    return noise_scale(outside, moments.count, power), across
 
 
 @kernel

@@ -12,10 +12,11 @@ from skhsi.unmixing._sample import Sample
 from skhsi.utils.arrays import Array, Seed
 from skhsi.utils.sampling import subsample
 
-# With a noise scale below this share of the thinnest axis's variance, descent stalls.
-LEAST_NOISE = 1e-5
+# White noise is kept between these shares of the thinnest signal axis's variance:
+# below, the descent stalls, and above, that axis shrinks too far.
+NOISE_SHARES = (1e-5, 0.1)
 # Materials vary more along the simplex than across it, where the misfit is measured.
-VARIATION_WEIGHT = 2
+VARIATION_WEIGHT = 3
 # A facet is placed by the pixels near it, and this many place it within the noise.
 MAX_POINTS = 2**17
 
@@ -116,8 +117,9 @@ def _noise_variance(sample: Sample, count: int) -> float:
     variances = sample.principal[0]
     noise = sample.noise_variance(count)
     variation = max(noise - variances[count - 1 :].mean(), 0)
-    thinnest = variances[max(count - 2, 0)]
-    return float(max(noise + VARIATION_WEIGHT * variation, LEAST_NOISE * thinnest))
+    thinnest = max(variances[max(count - 2, 0)], noise)
+    white = np.clip(noise - variation, *np.multiply(NOISE_SHARES, thinnest))
+    return float(white + VARIATION_WEIGHT * variation)
 
 
 def _negativity(sample: Sample, vertices: Array) -> tuple[float, Array]:
