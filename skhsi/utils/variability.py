@@ -20,6 +20,8 @@ from skhsi.utils.sampling import subsample
 N_SPARE_AXES = 3
 # Chance keeps the measured whiteness of white noise above this.
 WHITE = 0.9
+# A fit is near the best up to this ratio of their squared errors.
+NEAR = 2.0
 # The degrees of freedom of Student's t, by which a material's pixels spread.
 TAIL = 4.0
 N_STEPS = 12
@@ -30,68 +32,63 @@ DARKEST = 0.02
 def log_likelihood(spectra: Array, endmembers: Array, free_brightness: bool) -> float:
     """Return the mean log-likelihood of float64 spectra that mix the endmembers.
 
-    It blends two models: exact mixtures in white noise, and :func:`varying_materials`.
-    The first counts as far as the spectra's noise is white, whatever the endmembers.
+    It is that of exact mixtures in white noise. As far as the noise is not white, a
+    fit near the best that any as many endmembers could reach earns nothing for being
+    nearer, and :func:`shape_gain` decides among such fits.
     """
-    moments = Moments.of(spectra)
+    moments, count = Moments.of(spectra), len(endmembers)
     vertices = _with_black(spectra, endmembers) if free_brightness else endmembers
     exact = BlurredSimplex(vertices, moments).log_densities(spectra).mean()
-    weight = min(whiteness(moments, len(endmembers) - 1 + N_SPARE_AXES) / WHITE, 1) ** 2
-    if weight == 1 or moments.is_centred:  # Centred features have no brightness.
-        return float(exact)
-    varying = varying_materials(spectra[subsample(len(spectra), N_PROBED)], endmembers)
-    return float(weight * exact + (1 - weight) * varying)
-
-
-def whiteness(moments: Moments, n_axes: int) -> float:
-    """Return the share of the axes past the first few over which the variance spreads.
-
-    It is their participation ratio ``(Σ λ)² / Σ λ²`` over their number: about 1 for
-    white noise, and a few hundredths in a real scene.
-    """
     floor = NOISE_FLOOR * np.trace(moments.second_moment) / len(moments.mean) or 1.0
-    values = np.linalg.eigvalsh(moments.covariance)[::-1][n_axes:]
-    n_free = moments.count - 1 - n_axes
-    if min(len(values), n_free) < 2 or values.mean() < floor:
+    variances = np.maximum(np.linalg.eigvalsh(moments.covariance)[::-1], floor)
+    n_axes = count - 1 + N_SPARE_AXES
+    white = whiteness(variances[n_axes:], len(spectra) - 1 - n_axes)
+    if white >= WHITE or moments.is_centred:  # Centred features have no brightness.
+        return float(exact)
+    variances[len(vertices) - 1 :] = NEAR * variances[len(vertices) - 1 :].mean()
+    gain = shape_gain(spectra[subsample(len(spectra), N_PROBED)], endmembers, n_axes)
+    varying = min(exact, _gaussian(variances)) + gain
+    return float(varying + (white / WHITE) ** 2 * (exact - varying))
+
+
+def whiteness(variances: Array, n_free: int) -> float:
+    """Return the share of some axes over which their variance is spread.
+
+    It is the participation ratio ``(Σ λ)² / Σ λ²`` over their number: about 1 for
+    white noise, and under a third for what a real scene's leading axes leave.
+    """
+    if min(len(variances), n_free) < 2:
         return 1.0
-    # Sampling alone adds 1 / n_free to the concentration.
-    concentration = np.sum((values / values.sum()) ** 2) - 1 / n_free
-    return float(1 / max(concentration * len(values), 1))
+    # Sampling alone adds one over the degrees of freedom to the concentration.
+    concentration = np.sum((variances / variances.sum()) ** 2) - 1 / n_free
+    return float(1 / max(concentration * len(variances), 1))
 
 
-def varying_materials(spectra: Array, endmembers: Array) -> float:
-    """Return the mean log-likelihood of spectra, each a brightness times a shape.
+def shape_gain(spectra: Array, endmembers: Array, n_axes: int) -> float:
+    """Return by how many nats a pixel the endmembers beat a Gaussian, on shapes alone.
 
-    On the shapes' leading axes, a pixel is either a mixture of the endmembers, or one
-    material that varies about its endmember. The other axes are Gaussian, and the
-    brightness is log-normal.
+    A shape is a spectrum over its brightness. On the shapes' leading axes, a pixel is
+    either a mixture of the endmembers, or one material that varies about its own.
     """
     mean = spectra.mean(axis=0)
     to_brightness = mean / (mean @ mean)
-    brightness = np.maximum(spectra @ to_brightness, DARKEST)
-    shapes = spectra / brightness[:, None]
+    shapes = spectra / np.maximum(spectra @ to_brightness, DARKEST)[:, None]
     moments = Moments.of(shapes)
     variances, axes = principal_axes(moments.covariance)
     variances = np.maximum(variances, NOISE_FLOOR * (mean @ mean) / len(mean))
-
-    lengths = endmembers @ to_brightness
-    is_lit = lengths >= min(DARKEST, lengths.max())  # Shade has no shape.
-    materials = endmembers[is_lit] / np.maximum(lengths[is_lit, None], DARKEST)
+    brightness = endmembers @ to_brightness
+    is_lit = brightness >= min(DARKEST, brightness.max())  # Shade has no shape.
+    materials = endmembers[is_lit] / np.maximum(brightness[is_lit, None], DARKEST)
     materials -= moments.mean
-    n_axes = len(endmembers) - 1 + N_SPARE_AXES
-    points = (shapes - moments.mean) @ axes[:n_axes].T
+
+    points = shapes @ axes[:n_axes].T - axes[:n_axes] @ moments.mean
     vertices = materials @ axes[:n_axes].T
     mixed = BlurredSimplex(vertices, Moments.of(points)).log_densities(points)
     # What an endmember holds off these axes counts as distance too.
     squares = row_norms(points)[:, None] ** 2 + row_norms(materials) ** 2
     squares = np.maximum(squares - 2 * points @ vertices.T, 0)
-    leading = _fit_materials(mixed, squares, n_axes, variances[n_axes] / 10)
-
-    # Shapes lie in a plane, so their last axis is empty.
-    trailing = _gaussian(variances[n_axes:-1], len(spectra))
-    logs = np.log(brightness)
-    scale = -np.log(2 * np.pi * np.e * max(logs.var(), NOISE_FLOOR) * (mean @ mean)) / 2
-    return float(leading + trailing + scale - len(mean) * logs.mean())
+    fitted = _fit_materials(mixed, squares, n_axes, variances[n_axes] / 10)
+    return float(fitted - _gaussian(variances[:n_axes]))
 
 
 def _with_black(spectra: Array, endmembers: Array) -> Array:
@@ -100,16 +97,9 @@ def _with_black(spectra: Array, endmembers: Array) -> Array:
     return np.vstack([brightest * endmembers, np.zeros(endmembers.shape[1])])
 
 
-def _gaussian(variances: Array, n_pixels: int) -> float:
-    """Return the mean log-density along axes with these variances, largest first.
-
-    Those that chance could not tell apart are pooled, lest they overfit the pixels.
-    """
-    counts = np.arange(len(variances), 0, -1)
-    means = np.cumsum(variances[::-1])[::-1] / counts
-    first = np.argmax(variances <= means * (1 + np.sqrt(counts / n_pixels)) ** 2)
-    pooled = np.append(variances[:first], np.full(counts[first], means[first]))
-    return float(-np.log(2 * np.pi * np.e * pooled).sum() / 2)
+def _gaussian(variances: Array) -> float:
+    """Return the mean log-density of a Gaussian with these variances."""
+    return float(-np.log(2 * np.pi * np.e * variances).sum() / 2)
 
 
 @kernel
