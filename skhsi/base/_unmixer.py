@@ -1,7 +1,6 @@
 """What all unmixers share."""
 
 from collections.abc import Callable
-from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -14,15 +13,19 @@ from sklearn.base import (
 from sklearn.utils import Tags, check_array
 from sklearn.utils.validation import check_is_fitted
 
+from skhsi.base._measured import measured_spectra
 from skhsi.base._validation import check_spectra
-from skhsi.scene import Pixels, Rows, map_rows, reduce_rows, row_moments
+from skhsi.scene import Rows, map_rows
 from skhsi.utils.abundances import AbundanceSolver
 from skhsi.utils.arrays import Array, row_norms, unit_rows
-from skhsi.utils.likelihood import BlurredSimplex
+from skhsi.utils.likelihood import cone_vertices, fitted_log_likelihood
 from skhsi.utils.sampling import subsample
 from skhsi.utils.threads import serial_blas
+from skhsi.utils.variability import log_likelihood
 
-N_PROBED = 4096
+N_SCORED = 2**14
+# Against a large library, a block's abundances are wide.
+BLOCK = 512
 
 
 class Unmixer(TransformerMixin, BaseEstimator):
@@ -200,18 +203,21 @@ class Unmixer(TransformerMixin, BaseEstimator):
             )
         return abundances @ self.endmembers_.astype(abundances.dtype)
 
+    @serial_blas()
     def score(self, X: Any, y: Any = None) -> float:
-        """Return the mean log-likelihood of the spectra. Higher is better.
+        """Return the mean log-likelihood of the measured spectra. Higher is better.
 
-        The model spreads pixels over the endmembers' simplex and its faces, and adds
-        Gaussian noise. A simplex that is too large thins the density, and one that is
-        too small leaves pixels out, so a search can trust this score where it cannot
-        trust the reconstruction error. Where brightness is free, black is one more
-        vertex.
+        ``Pixels`` are scored as they were before any preprocessing, so pipelines can
+        be compared. Pixels are spread over the endmembers' simplex and its faces, with
+        Gaussian noise: too large a simplex thins the density, and too small a one
+        leaves pixels out. Where materials vary, as in real scenes, endmembers also
+        gain by lying amid their pure pixels. An unmixer that fits each pixel in a way
+        of its own pays for each parameter instead. See :doc:`/tuning`.
 
         Parameters
         ----------
         X : Pixels or array-like of shape (n_pixels, n_bands)
+            Past 16,384 rows, a fixed sample of that many is scored.
         y : ignored
 
         Returns
@@ -220,29 +226,27 @@ class Unmixer(TransformerMixin, BaseEstimator):
             Nats per pixel. Only differences on the same pixels have a meaning.
         """
         rows = check_spectra(self, X, reset=False)
-        used = np.isfinite(self.endmembers_).all(axis=0)
-        if not used.all():
-            narrow = partial(np.compress, used, axis=1)
-            rows = (
-                rows.map(narrow, used.sum())
-                if isinstance(rows, Pixels)
-                else narrow(rows)
-            )
-        with serial_blas():
-            probe = np.asarray(rows[subsample(len(rows), N_PROBED)])
-            vertices = self._vertices(
-                rows, self.endmembers_[:, used].astype(np.float64)
-            )
-            density = BlurredSimplex(vertices, row_moments(rows), probe)
-            return reduce_rows(density.total_log_likelihood, rows) / len(rows)
+        rows = rows[subsample(len(rows), N_SCORED)]
+        values = np.asarray(rows, np.float64)
+        used = np.isfinite(self.endmembers_.sum(axis=0))
+        features = values if used.all() else values[:, used]
+        spectra, to_measured = measured_spectra(rows, features, used)
+        if (fit := self._mixture_function()) is not None:
+            table = map_rows(lambda block: np.column_stack(fit(block)), values, BLOCK)
+            mixtures, n_parameters = to_measured(table[:, :-1]), table[:, -1]
+            return fitted_log_likelihood(spectra, mixtures, n_parameters.astype(int))
+        endmembers = self.endmembers_[:, used].astype(np.float64)
+        if self._constraint not in ("full", "sum_to_one"):
+            endmembers = cone_vertices(features, endmembers)
+        return log_likelihood(spectra, to_measured(endmembers))
 
-    def _vertices(self, rows: Rows, vertices: Array) -> Array:
-        """Return the corners of the simplex in which the model puts these rows."""
-        if self._constraint in ("full", "sum_to_one"):
-            return vertices
-        solve = AbundanceSolver(vertices, "nonnegative")
-        brightest = map_rows(lambda block: solve(block).sum(axis=1), rows).max()
-        return np.vstack([brightest * vertices, np.zeros(vertices.shape[1])])
+    def _mixture_function(self) -> Callable[[Array], tuple[Array, Array]] | None:
+        """Return None if pixels lie on one simplex, or else how each is fitted.
+
+        That is a map from a block to its mixtures, on the bands that the endmembers
+        have, and to the number of parameters that each pixel used.
+        """
+        return None
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -1,10 +1,11 @@
-"""The likelihood of spectra under a simplex blurred by Gaussian noise."""
+"""The likelihood of mixtures in white noise: on one simplex, or fitted one by one."""
 
 import math
 
 import numpy as np
 from scipy.special import gammaln, xlogy
 
+from skhsi.utils.abundances import AbundanceSolver
 from skhsi.utils.arrays import Array, row_norms
 from skhsi.utils.compiled import inline, kernel
 from skhsi.utils.moments import Moments
@@ -30,6 +31,40 @@ def noise_scale(discarded: Array, n_pixels: int, power: float) -> float:
     white = discarded.mean()
     chance = white * (1 + np.sqrt(len(discarded) / n_pixels)) ** 2
     return float(max(white + np.maximum(discarded - chance, 0).sum(), floor))
+
+
+def axis_variances(moments: Moments) -> Array:
+    """Return the covariance's eigenvalues, largest first, and none below the floor."""
+    floor = NOISE_FLOOR * np.trace(moments.second_moment) / len(moments.mean) or 1.0
+    return np.maximum(np.linalg.eigvalsh(moments.covariance)[::-1], floor)
+
+
+def gaussian_log_density(variances: Array) -> float:
+    """Return the mean log-density of a Gaussian with these variances on its axes."""
+    return float(-np.log(2 * np.pi * np.e * variances).sum() / 2)
+
+
+def fitted_log_likelihood(spectra: Array, mixtures: Array, counts: Array) -> float:
+    """Return the mean log-likelihood of spectra, each fitted by ``counts`` parameters.
+
+    The noise's variance comes from generalised cross-validation: with k parameters on
+    B bands, a squared error is divided by ``(1 − k/B)²``. As on a simplex, a pixel's
+    density is also spread along k axes, here the spectra's first principal ones.
+    """
+    n_bands, moments = spectra.shape[1], Moments.of(spectra)
+    counts = counts.clip(0, n_bands - 1)
+    squares = (row_norms(spectra - mixtures) / (1 - counts / n_bands)) ** 2
+    floor = NOISE_FLOOR * np.trace(moments.second_moment) or 1.0
+    noise = max(squares.mean(), floor) / n_bands
+    spreads = np.log(np.maximum(axis_variances(moments) / noise, 1)) / 2
+    spread = np.append(0, spreads.cumsum())[counts].mean()
+    return gaussian_log_density(np.full(n_bands, noise)) - float(spread)
+
+
+def cone_vertices(spectra: Array, endmembers: Array) -> Array:
+    """Return black and the endmembers, made bright enough to hold the spectra."""
+    brightest = AbundanceSolver(endmembers, "nonnegative")(spectra).sum(axis=1).max()
+    return np.vstack([brightest * endmembers, np.zeros(endmembers.shape[1])])
 
 
 class BlurredSimplex:

@@ -9,10 +9,15 @@ import math
 
 import numpy as np
 
-from skhsi.utils.abundances import AbundanceSolver
 from skhsi.utils.arrays import Array, row_norms
 from skhsi.utils.compiled import kernel
-from skhsi.utils.likelihood import N_PROBED, NOISE_FLOOR, BlurredSimplex
+from skhsi.utils.likelihood import (
+    N_PROBED,
+    NOISE_FLOOR,
+    BlurredSimplex,
+    axis_variances,
+    gaussian_log_density,
+)
 from skhsi.utils.moments import Moments, principal_axes
 from skhsi.utils.sampling import subsample
 
@@ -29,7 +34,7 @@ N_STEPS = 12
 DARKEST = 0.02
 
 
-def log_likelihood(spectra: Array, endmembers: Array, free_brightness: bool) -> float:
+def log_likelihood(spectra: Array, endmembers: Array) -> float:
     """Return the mean log-likelihood of float64 spectra that mix the endmembers.
 
     It is that of exact mixtures in white noise. As far as the noise is not white, a
@@ -37,17 +42,15 @@ def log_likelihood(spectra: Array, endmembers: Array, free_brightness: bool) -> 
     nearer, and :func:`shape_gain` decides among such fits.
     """
     moments, count = Moments.of(spectra), len(endmembers)
-    vertices = _with_black(spectra, endmembers) if free_brightness else endmembers
-    exact = BlurredSimplex(vertices, moments).log_densities(spectra).mean()
-    floor = NOISE_FLOOR * np.trace(moments.second_moment) / len(moments.mean) or 1.0
-    variances = np.maximum(np.linalg.eigvalsh(moments.covariance)[::-1], floor)
+    exact = BlurredSimplex(endmembers, moments).log_densities(spectra).mean()
+    variances = axis_variances(moments)
     n_axes = count - 1 + N_SPARE_AXES
     white = whiteness(variances[n_axes:], len(spectra) - 1 - n_axes)
     if white >= WHITE or moments.is_centred:  # Centred features have no brightness.
         return float(exact)
-    variances[len(vertices) - 1 :] = NEAR * variances[len(vertices) - 1 :].mean()
+    variances[count - 1 :] = NEAR * variances[count - 1 :].mean()
     gain = shape_gain(spectra[subsample(len(spectra), N_PROBED)], endmembers, n_axes)
-    varying = min(exact, _gaussian(variances)) + gain
+    varying = min(exact, gaussian_log_density(variances)) + gain
     return float(varying + (white / WHITE) ** 2 * (exact - varying))
 
 
@@ -88,18 +91,7 @@ def shape_gain(spectra: Array, endmembers: Array, n_axes: int) -> float:
     squares = row_norms(points)[:, None] ** 2 + row_norms(materials) ** 2
     squares = np.maximum(squares - 2 * points @ vertices.T, 0)
     fitted = _fit_materials(mixed, squares, n_axes, variances[n_axes] / 10)
-    return float(fitted - _gaussian(variances[:n_axes]))
-
-
-def _with_black(spectra: Array, endmembers: Array) -> Array:
-    """Return the vertices of the endmembers' cone, as far out as the spectra reach."""
-    brightest = AbundanceSolver(endmembers, "nonnegative")(spectra).sum(axis=1).max()
-    return np.vstack([brightest * endmembers, np.zeros(endmembers.shape[1])])
-
-
-def _gaussian(variances: Array) -> float:
-    """Return the mean log-density of a Gaussian with these variances."""
-    return float(-np.log(2 * np.pi * np.e * variances).sum() / 2)
+    return float(fitted - gaussian_log_density(variances[:n_axes]))
 
 
 @kernel

@@ -3,11 +3,13 @@ from itertools import product
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from sklearn.exceptions import ConvergenceWarning
 
 from skhsi import Scene
 from skhsi.datasets import make_corner_scene
 from skhsi.metrics import endmember_sad
 from skhsi.unmixing import ATGP, GNMF, MVCNMF, NFINDR, PPI, VCA
+from skhsi.unmixing._extractors import searches
 
 EXTRACTORS = [VCA, NFINDR, ATGP, PPI]
 
@@ -48,6 +50,12 @@ def test_no_single_swap_enlarges_the_nfindr_simplex():
         assert (
             volume(np.where(np.arange(4) == slot, row, picks)) <= volume(picks) + 1e-9
         )
+
+
+def test_nfindr_warns_if_its_swaps_run_out(monkeypatch):
+    monkeypatch.setattr(searches, "MAX_SWEEPS", 0)
+    with pytest.warns(ConvergenceWarning, match="N-FINDR"):
+        NFINDR(5).fit(corner_scene(30).scene.pixels())
 
 
 def test_atgp_is_successive_orthogonal_projection():

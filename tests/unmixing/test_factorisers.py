@@ -5,6 +5,7 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy.optimize import approx_fprime
 from scipy.spatial.distance import cdist
+from sklearn.exceptions import ConvergenceWarning
 
 from skhsi.datasets import make_corner_scene, make_mixed_scene
 from skhsi.metrics import endmember_sad
@@ -32,7 +33,10 @@ def test_objective_falls_until_convergence(cls, data):
     assert 1 < model.n_iter_ == len(history) - 1 < model.max_iter
     assert (np.diff(history) <= 0).all()
     assert history[-1] < history[0]
-    assert cls(4, max_iter=2, random_state=0).fit(data.scene.pixels()).n_iter_ == 2
+    with pytest.warns(ConvergenceWarning, match="max_iter=2") as caught:
+        stopped = cls(4, max_iter=2, random_state=0).fit(data.scene.pixels())
+    assert stopped.n_iter_ == 2
+    assert caught[0].filename == __file__
 
 
 @both
@@ -65,16 +69,28 @@ def test_mvcnmf_reaches_beyond_the_pixels(snr):
 def test_minimum_volume_is_stationary_for_the_literal_objective():
     rng = np.random.default_rng(0)
     points = rng.normal(rng.dirichlet(np.ones(3), 400) @ np.eye(3, 2), 0.02)
+    covariance = np.cov(points.T, bias=True)
 
     def objective(flat):
         vertices = flat.reshape(3, 2)
         misfit = points - AbundanceSolver(vertices)(points) @ vertices
-        area = abs(np.linalg.det(vertices[1:] - vertices[0]))
-        return (misfit**2).sum(axis=1).mean() / (2 * 4e-4) + 0.5 * np.log(area)
+        spread = np.cov(vertices.T, bias=True) + 0.01 * covariance
+        volume = np.log(np.linalg.det(spread))
+        barrier = np.trace(np.linalg.solve(spread, covariance))
+        return (misfit**2).sum(axis=1).mean() / (2 * 4e-4) + 0.25 * (volume + barrier)
 
     found, _ = minimum_volume_simplex(points, points[:3], 4e-4, 0.5, tol=1e-12)
     assert np.abs(approx_fprime(found.ravel(), objective, 1e-7)).max() < 2e-3
     assert cdist(found, np.eye(3, 2)).min(axis=0).max() < 0.06
+
+
+def test_no_lam_shrinks_the_simplex_past_the_spread_of_the_pixels(data):
+    X = np.asarray(data.scene.pixels())
+    endmembers = MVCNMF(4, 1e6, random_state=0).fit(X).endmembers_
+    found, expected = (
+        np.linalg.eigvalsh(np.cov(rows.T, bias=True))[-3:] for rows in (endmembers, X)
+    )
+    assert_allclose(found, expected, rtol=0.03)
 
 
 def test_graph_factorisation_is_stationary_for_the_literal_objective():

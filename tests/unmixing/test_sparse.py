@@ -1,12 +1,17 @@
+import tracemalloc
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from scipy.optimize import nnls
+from sklearn.exceptions import ConvergenceWarning
+from threadpoolctl import threadpool_limits
 
 from skhsi.datasets import fetch_dc1
 from skhsi.unmixing import SparseUnmixer
+from skhsi.unmixing._sparse import active_set, collaborative
 from skhsi.unmixing._sparse.collaborative import fit_levels
 
 
@@ -36,13 +41,14 @@ def test_l1_is_optimal_even_with_repeats_and_few_bands(n_spectra, n_bands, lam, 
 
 
 @pytest.mark.parametrize(
-    ("n_spectra", "n_bands", "n_pixels"), [(12, 20, 30), (30, 4, 600), (8, 10, 1)]
+    ("n_spectra", "n_bands", "n_pixels"),
+    [(12, 20, 30), (30, 4, 600), (8, 10, 1), (400, 12, 600)],
 )
 @pytest.mark.parametrize("lam", [0.003, 0.3])
 def test_l21_levels_meet_the_optimality_conditions(n_spectra, n_bands, n_pixels, lam):
     library, X = problem(n_spectra, n_bands, n_pixels)
     library[-1] = library[0]
-    levels = fit_levels(library @ library.T, X @ library.T, lam)
+    levels = fit_levels(X, library, lam)
     used = levels > 0
     design = np.vstack([library[used].T, np.diag(np.sqrt(lam / levels[used]))])
     found = np.array([nnls(design, np.pad(x, (0, used.sum())))[0] for x in X])
@@ -70,6 +76,40 @@ def test_score_prefers_a_moderate_penalty(penalty):
         SparseUnmixer(library, lam, penalty).fit(X).score(X) for lam in (0, 2e-3, 9)
     )
     assert middle > max(low, high)
+
+
+def test_a_shortlist_that_starts_too_short_ends_at_the_same_levels(monkeypatch):
+    library, X = problem(80, 50, 600)
+    X[1::100] = library[10:16]  # Rare spectra, in rows that the first steps skip.
+    expected = fit_levels(X, library, 0.02)
+    assert expected[10:16].all()
+    monkeypatch.setattr(collaborative, "N_SHORTLISTED", 1)
+    assert_allclose(fit_levels(X, library, 0.02), expected, atol=1e-6)
+
+
+@pytest.mark.parametrize("penalty", ["l1", "l21"])
+def test_fit_never_holds_dense_abundances(penalty):
+    library, X = problem(500, 8, 30_000)
+    SparseUnmixer(library, penalty=penalty).fit(X[:9])  # Compiles the kernels.
+    tracemalloc.start()
+    with threadpool_limits(1):
+        unmixer = SparseUnmixer(library, penalty=penalty).fit(X)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 0.6 * 8 * len(X) * len(library)
+    kept = unmixer.sparse_abundances_[::97].toarray()
+    assert_allclose(kept, unmixer.transform(X[::97]), atol=1e-9)
+
+
+@pytest.mark.parametrize(
+    ("module", "limit"),
+    [(active_set, "STEPS_PER_VARIABLE"), (collaborative, "MAX_ITERATIONS")],
+)
+def test_a_solver_that_runs_out_of_steps_warns(monkeypatch, module, limit):
+    library, X = problem(3, 20)
+    monkeypatch.setattr(module, limit, 1)
+    with pytest.warns(ConvergenceWarning, match="did not converge"):
+        SparseUnmixer(library, penalty="l21").fit(X)
 
 
 def test_dc1(data_home):

@@ -1,6 +1,9 @@
 """Searches for the purest pixels, among points in a few dimensions."""
 
+import warnings
+
 import numpy as np
+from sklearn.exceptions import ConvergenceWarning
 
 from skhsi.utils.arrays import Array, row_norms
 from skhsi.utils.skewers import extremes
@@ -59,8 +62,13 @@ def nfindr_picks(points: Array, start: Array) -> Array:
         candidates = farthest(points, barycentric)
         gains = np.abs(np.einsum("ij,ij->i", points[candidates], barycentric))
         if gains.max() <= 1 + 1e-9:
-            break
+            return picks
         picks[gains.argmax()] = candidates[gains.argmax()]
+    warnings.warn(
+        "N-FINDR's swaps did not converge. The data may hold fewer endmembers.",
+        ConvergenceWarning,
+        stacklevel=2,
+    )
     return picks
 
 

@@ -9,11 +9,13 @@ from skhsi.unmixing._extractors.searches import homogeneous, vca_picks
 from skhsi.unmixing._extractors.steering import extract
 from skhsi.unmixing._sample import Sample
 from skhsi.utils.abundances import AbundanceSolver
-from skhsi.utils.arrays import Array, Seed, row_norms
+from skhsi.utils.arrays import Array, Seed, row_norms, unit_rows
 from skhsi.utils.projection import project
 from skhsi.utils.sampling import subsample
 
 N_JUDGES = 1024
+# A pixel's angles count for less below this share of the mean power, as they are noisy.
+DARK = 0.1
 
 
 class VCA(Unmixer):
@@ -23,7 +25,7 @@ class VCA(Unmixer):
     uncentred axes and scaled to one brightness; below it, on p − 1 centred axes. The
     endmembers are the picks projected on those axes, which removes most of their
     noise (Nascimento and Bioucas-Dias, 2005). One run is erratic, so this keeps the
-    run whose endmembers explain a sample of the pixels best.
+    run whose endmembers explain a sample of the pixels best, in distance and in angle.
 
     Parameters
     ----------
@@ -80,9 +82,14 @@ class VCA(Unmixer):
             scaled = _to_one_brightness(points, axes @ sample.moments.mean)
             runs = np.vstack([vca_picks(scaled, n_init, rng), runs])
         runs = np.unique(np.sort(runs), axis=0)
-        judged = sample.coordinates(count, judges)
-        corners = sample.coordinates(count, searched[runs.ravel()])
-        misfits = [_misfit(judged, run) for run in np.split(corners, len(runs))]
+        axes = sample.uncentred_axes[: count + 1]
+        judged = project(judges, axes)
+        corners = project(np.asarray(searched[runs.ravel()]), axes)
+        has_shapes = not sample.moments.is_centred
+        misfits = [
+            _misfit(judged, run) * (_shape_misfit(judged, run) if has_shapes else 1)
+            for run in np.split(corners, len(runs))
+        ]
         return runs[np.argmin(misfits)]
 
     def _denoise(self, sample: Sample, spectra: Array) -> Array:
@@ -111,5 +118,21 @@ def _to_one_brightness(points: Array, mean: Array) -> Array:
 
 
 def _misfit(points: Array, vertices: Array) -> float:
+    """Return the points' mean distance from the simplex."""
     abundances = AbundanceSolver(vertices)(points)
     return float(row_norms(points - abundances @ vertices).mean())
+
+
+def _shape_misfit(points: Array, vertices: Array) -> float:
+    """Return the mean squared angle from the cone, times the mean angle from a vertex.
+
+    Distance alone would trade a small material for the shadows of a large one. The
+    first factor counts each shape that is left out, and the second prefers vertices
+    that are typical.
+    """
+    weights = AbundanceSolver(vertices, "nonnegative")(points)
+    squares = row_norms(points) ** 2
+    outside = row_norms(points - weights @ vertices) ** 2
+    cosines = (unit_rows(vertices) @ unit_rows(points).T).max(axis=0)
+    nearest = np.sqrt(np.maximum(1 - cosines**2, 0)).mean()
+    return float(np.mean(outside / (squares + (DARK * squares.mean() or 1))) * nearest)

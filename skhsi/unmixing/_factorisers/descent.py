@@ -1,9 +1,11 @@
 """What the two factorisers share: their start, and their record of the descent."""
 
+import warnings
 from typing import Any
 
 import numpy as np
 from sklearn.base import BaseEstimator, clone
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_random_state
 
 from skhsi.base import Rows, check_count, check_number
@@ -30,6 +32,13 @@ def factorise(model: Any, rows: Rows) -> Array:
     model.init_endmembers_ = start.astype(rows.dtype)
     endmembers, model.objective_history_ = model._factorise(sample, start, rng)
     model.n_iter_ = max(len(model.objective_history_) - 1, 1)
+    if len(model.objective_history_) > model.max_iter:
+        warnings.warn(
+            f"{type(model).__name__} stopped at max_iter={model.max_iter}, so its "
+            "endmembers may not have converged. Raise max_iter or tol.",
+            ConvergenceWarning,
+            stacklevel=4,
+        )
     return endmembers
 
 

@@ -34,6 +34,11 @@ class GNMF(Unmixer):
     not in the papers. Without it a larger simplex always lowers both other terms, and
     the endmembers drift away from the data for as long as the descent runs.
 
+    The graph does little. On no real scene that we tried does any ``lam`` improve the
+    endmembers or the abundances by much (:doc:`/results/unmixing`), and the default
+    leaves them almost as ``lam=0`` does. Pixels with nearly the same spectrum already
+    get nearly the same abundances.
+
     ``transform`` pulls each pixel toward the fitted abundances of its nearest nodes,
     and ``abundances_`` comes from the same rule. The model keeps their coordinates.
 
@@ -50,6 +55,7 @@ class GNMF(Unmixer):
     init : extractor or array-like of shape (n_endmembers, n_bands), optional
         The start. By default :class:`VCA` finds it.
     max_iter : int, default=200
+        A fit that reaches it gives a ``ConvergenceWarning``.
     tol : float, default=1e-4
         Stop when the endmembers move by less than this share of their size.
     random_state : int or RandomState, optional

@@ -9,6 +9,7 @@ from scipy.optimize import OptimizeResult, minimize
 from skhsi.utils.abundances import AbundanceSolver
 from skhsi.utils.arrays import Array
 from skhsi.utils.moments import Moments
+from skhsi.utils.sampling import subsample
 from skhsi.utils.threads import run_blocks
 
 Penalty = Callable[[Array], tuple[float, Array]]
@@ -21,6 +22,7 @@ LEAST_SPREAD = 0.01
 SOFTEST = 0.02
 SOFTNESS_STEP = 10
 N_WARM_UPS = 6
+WARM_UP_STEPS = 75
 
 
 class Misfit:
@@ -84,16 +86,16 @@ def minimum_volume_simplex(
         return start, np.array(history)
     # With little noise the problem is stiff, and has poor local minima. The first
     # iteration therefore follows the solution down from a softer fit, on few points.
-    few = np.ascontiguousarray(
-        points[:: len(points) // (WARM_UP_POINTS * len(start)) + 1]
-    )
+    few = points[subsample(len(points), WARM_UP_POINTS * len(start))]
     softness = SOFTEST * points.var(axis=0).min() / variance
     warmed = start
     for _ in range(N_WARM_UPS):
         if softness <= weight:
             break
         softer = _Objective(few, variance, softness, constraint)
-        warmed = _descend(softer, warmed, max_iter // 4, 100 * tol)[0]
+        warmed = _descend(softer, warmed, min(max_iter // 4, WARM_UP_STEPS), 10 * tol)[
+            0
+        ]
         softness /= SOFTNESS_STEP
     if warmed is not start and (value := objective(warmed)[0]) < history[0]:
         start = warmed
@@ -129,7 +131,7 @@ def _descend(
 ) -> tuple[Array, list[float]]:
     # Steps in units of each axis's spread are about equally stiff.
     scale = np.sqrt(objective.points.var(axis=0) + objective.variance)
-    # L-BFGS's tolerance is relative only for values above one.
+    # L-BFGS's tolerance is relative only for values above one. Each axis adds its own.
     unit = (objective.weight or 1.0) * start.shape[1]
     values: list[float] = []
 

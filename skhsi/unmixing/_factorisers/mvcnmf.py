@@ -24,24 +24,35 @@ MAX_POINTS = 2**17
 class MVCNMF(Unmixer):
     """Minimum-volume constrained NMF, which needs no pure pixel.
 
-    With abundances a on the simplex and endmembers E ≥ 0, it minimises ::
+    With abundances a on the simplex, it minimises over the endmembers E ::
 
-        mean ‖x − a E‖² / (2 σ²)  +  lam × log volume(E)
+        (mean ‖x − a E‖² + ‖min(E, 0)‖²) / (2 σ²)  +  lam × ½ (log det M + tr M⁻¹ S)
 
-    on p − 1 principal axes (Miao and Qi, 2007; eq. 7 of Peng et al., 2017). The papers
-    penalise the squared volume, whose size depends on the units and on p. Its
-    logarithm has the same stationary points under another weight. σ² is the variance
-    that p endmembers cannot explain, so one ``lam`` serves clean and messy scenes.
+    on p − 1 principal axes, where M is the endmembers' covariance and S the pixels'.
+    σ² is the variance that p endmembers cannot explain, so one ``lam`` serves clean
+    and messy scenes. It departs from Miao and Qi (2007) and eq. 7 of Peng et al.
+    (2017) in two ways:
+
+    - **Volume.** They penalise the squared volume, det M up to a constant, whose size
+      depends on the units and on p. Here it is the logarithm, and the trace is added.
+      Either volume alone is least for a flat simplex, to which a large ``lam`` would
+      collapse it. With the trace, the simplex shrinks no further than to M = S.
+    - **Non-negativity.** They keep E ≥ 0 at every step, in all the bands. Here E stays
+      in the principal subspace, negative values are penalised, and any that remain are
+      set to zero at the end. Signed features, such as those of ``MNF``, get neither.
+      The abundances are exactly non-negative and sum to one.
 
     Parameters
     ----------
     n_endmembers : int, optional
         By default that of ``init``, or else :class:`HySime`'s estimate.
     lam : float, default=1.0
-        The weight λ of the volume. Larger values shrink the simplex.
+        The weight λ of the volume. Larger values shrink the simplex, toward the
+        spread of the pixels.
     init : extractor or array-like of shape (n_endmembers, n_bands), optional
         The start. By default :class:`VCA` finds it.
     max_iter : int, default=1000
+        A fit that reaches it gives a ``ConvergenceWarning``.
     tol : float, default=1e-5
         Stop when the objective falls by less than this share.
     random_state : int or RandomState, optional
@@ -60,6 +71,11 @@ class MVCNMF(Unmixer):
         The iterations run. It equals ``max_iter`` if the fit did not converge.
     objective_history_ : ndarray
         The objective at the start and after each iteration. It never rises.
+
+    See Also
+    --------
+    GNMF : Stays near its start.
+    AutoUnmixer : Better where materials vary or are rare.
 
     Examples
     --------

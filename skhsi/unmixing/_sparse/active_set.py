@@ -4,25 +4,38 @@ Block pivoting would factorise large, nearly singular systems here. Lawson and
 Hanson's method adds one variable at a time, and updates a small Cholesky factor.
 """
 
+import warnings
+
 import numpy as np
+from sklearn.exceptions import ConvergenceWarning
 
 from skhsi.utils.arrays import Array
 from skhsi.utils.compiled import inline, kernel
 from skhsi.utils.pivoting import ROUNDING
 
 INDEX_BITS = 2**24 - 1
+# The method ends in finitely many steps, unless rounding makes it cycle.
+STEPS_PER_VARIABLE = 20
 
 
 def solve_sparse(gram: Array, linear: Array) -> Array:
     """Minimise ``½ xᵀ gram x − linearᵀ x`` over ``x ≥ 0``, row by row."""
     solutions = np.zeros(linear.shape)
-    if solutions.size:
-        _solve_rows(gram, np.ascontiguousarray(linear), solutions)
+    linear, max_steps = np.ascontiguousarray(linear), STEPS_PER_VARIABLE * len(gram)
+    if solutions.size and _solve_rows(gram, linear, max_steps, solutions):
+        warnings.warn(
+            f"Some pixels' abundances did not converge in {max_steps} steps. The "
+            "library may hold near-duplicates.",
+            ConvergenceWarning,
+            stacklevel=2,
+        )
     return solutions
 
 
 @kernel
-def _solve_rows(gram: Array, linear: Array, solutions: Array) -> None:
+def _solve_rows(gram: Array, linear: Array, max_steps: int, solutions: Array) -> int:
+    """Write the solutions, and return how many rows ran out of steps."""
+    n_unfinished = 0
     one, size = np.uint64(1), np.uint64(len(gram))
     factor = np.empty((len(gram), len(gram)))
     members = np.empty(len(gram), np.uint64)
@@ -34,7 +47,7 @@ def _solve_rows(gram: Array, linear: Array, solutions: Array) -> None:
         for i in range(size):
             tolerance = max(tolerance, ROUNDING * abs(linear[row, i]))
         count = np.uint64(0)
-        for _ in range(20 * len(gram)):
+        for _ in range(max_steps):
             for i in range(size):
                 descent[i] = linear[row, i]
             _subtract_rows(gram, members, point, count, descent)
@@ -79,8 +92,11 @@ def _solve_rows(gram: Array, linear: Array, solutions: Array) -> None:
                     break
                 count -= one
                 _remove(factor, forward, members, point, leaving, count)
+        else:
+            n_unfinished += 1
         for k in range(count):
             solutions[row, members[k]] = point[k]
+    return n_unfinished
 
 
 @inline

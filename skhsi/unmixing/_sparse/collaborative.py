@@ -5,9 +5,11 @@ So the penalty is a ridge ``lam/ρ`` on each endmember, under which the pixels a
 independent, and only the few levels ρ are shared. The objective is convex in them.
 """
 
+import warnings
 from dataclasses import dataclass
 
 import numpy as np
+from sklearn.exceptions import ConvergenceWarning
 
 from skhsi.unmixing._sparse.active_set import solve_sparse
 from skhsi.utils.arrays import Array
@@ -17,6 +19,7 @@ from skhsi.utils.threads import run_blocks
 TOLERANCE = 1e-6
 MAX_ITERATIONS = 200
 N_ENTERING = 16
+N_SHORTLISTED = 64
 # An endmember enters at a level too low to matter, where its curvature is defined.
 ENTRY_LEVEL = 1e-7
 # Most steps are taken on every eighth pixel, or every sixty-fourth.
@@ -25,22 +28,79 @@ MIN_THINNED = 64
 BLOCK = 256
 
 
-def fit_levels(gram: Array, products: Array, lam: float) -> Array:
-    """Return each endmember's optimal root-mean-square abundance.
+def fit_levels(spectra: Array, library: Array, lam: float) -> Array:
+    """Return each library spectrum's optimal root-mean-square abundance."""
+    levels, _, has_converged = _fit(spectra, library, library @ library.T, lam)
+    if not has_converged:
+        warnings.warn(
+            f"The choice of spectra did not converge in {MAX_ITERATIONS} steps, so "
+            "support_ may be inexact. Raise lam, or remove near-duplicate spectra.",
+            ConvergenceWarning,
+            stacklevel=2,
+        )
+    return levels
+
+
+def _fit(
+    spectra: Array, library: Array, gram: Array, lam: float
+) -> tuple[Array, Array, bool]:
+    """Return the levels, the demand for each endmember, and whether they converged.
+
+    The descent sees a shortlist, which grows until nothing outside it is wanted. So
+    no table of all the pixels by all the library is ever held.
+    """
+    if len(spectra) >= THINNING * MIN_THINNED:
+        levels, demand, _ = _fit(spectra[::THINNING], library, gram, lam)
+    else:
+        alone = solve_sparse(gram, spectra @ library.T - lam)
+        levels = np.sqrt(np.mean(alone**2, axis=0))
+        demand = _demand(spectra, library, levels, lam)
+    is_listed = levels > 0
+    while True:
+        is_listed[np.argsort(np.where(is_listed, np.inf, -demand))[:N_SHORTLISTED]] = (
+            True
+        )
+        levels[is_listed], has_converged = _descend(
+            gram[np.ix_(is_listed, is_listed)],
+            spectra @ library[is_listed].T,
+            levels[is_listed],
+            lam,
+        )
+        demand = _demand(spectra, library, levels, lam)
+        if demand[~is_listed].max(initial=0) < 1 + TOLERANCE:
+            return levels, demand, has_converged
+
+
+def _demand(spectra: Array, library: Array, levels: Array, lam: float) -> Array:
+    """Return the mean squared pull of the residuals on each endmember."""
+    used = library[levels > 0]
+    cross, gram = used @ library.T, used @ used.T
+
+    def total(block: slice) -> Array:
+        products = spectra[block] @ library.T
+        linear = products[:, levels > 0]
+        products -= _solve_at_levels(gram, linear, levels[levels > 0], lam) @ cross
+        pulls = np.maximum(products, 0, out=products)
+        return np.einsum("ij,ij->j", pulls, pulls)
+
+    totals = run_blocks(total, len(spectra), BLOCK)
+    return np.sum(totals, axis=0) / (len(spectra) * lam**2)
+
+
+def _descend(
+    gram: Array, products: Array, levels: Array, lam: float
+) -> tuple[Array, bool]:
+    """Return the optimal levels, and whether the steps sufficed.
 
     ``products`` holds the pixels' dot products with the endmembers. The steps are
     Newton's, kept non-negative, on the endmembers in use and the most wanted others.
     """
-    if len(products) >= THINNING * MIN_THINNED:
-        levels = fit_levels(gram, products[::THINNING], lam)
-    else:
-        levels = np.sqrt(np.mean(solve_sparse(gram, products - lam) ** 2, axis=0))
     state = _evaluate(gram, products, levels, lam)
     for _ in range(MAX_ITERATIONS):
         # At the optimum the demand is 1 for an endmember in use, and less otherwise.
         excess = state.demand - 1
         if np.where(levels > 0, np.abs(excess), excess).max() < TOLERANCE:
-            break
+            return levels, True
         wanted = np.argsort(-np.where(levels > 0, np.inf, excess))
         wanted = wanted[: np.count_nonzero(levels) + N_ENTERING]
         working = np.sort(wanted[(levels[wanted] > 0) | (excess[wanted] > 0)])
@@ -52,10 +112,10 @@ def fit_levels(gram: Array, products: Array, lam: float) -> Array:
             rounding = 1e-13 * abs(state.objective)
             if trial.objective <= state.objective + 1e-4 * length * slope + rounding:
                 break
-        else:
-            break
+        else:  # Only rounding is left to gain.
+            return levels, True
         levels, state = levels + length * step, trial
-    return levels
+    return levels, False
 
 
 @dataclass(frozen=True)

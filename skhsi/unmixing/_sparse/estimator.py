@@ -1,23 +1,27 @@
 """Sparse unmixing against a large library."""
 
 from collections.abc import Callable
+from itertools import count
 from typing import Any
 
 import numpy as np
+from numpy.typing import DTypeLike
+from scipy.sparse import csr_array, vstack
 
-from skhsi.base import Rows, Unmixer, check_option, check_spectra, map_rows
-from skhsi.unmixing._known import auto_or_number, on_used_bands, pair, selection_score
+from skhsi.base import Rows, Unmixer, check_option, map_rows
+from skhsi.unmixing._known import auto_or_number, on_used_bands, pair
 from skhsi.unmixing._sparse.active_set import solve_sparse
 from skhsi.unmixing._sparse.collaborative import fit_levels
 from skhsi.utils.arrays import Array, row_norms
 from skhsi.utils.projection import project
 from skhsi.utils.sampling import subsample
-from skhsi.utils.threads import serial_blas
 
 DEFAULT_LAM = {"l1": 1e-3, "l21": 2e-2}
 # Below this share of the usual length, a dark spectrum would absorb noise for free.
 MIN_WEIGHT = 0.3
 MAX_SELECTING_ROWS = 2**15
+# Only this many rows' abundances are dense at a time, in each thread.
+BLOCK = 512
 
 
 class SparseUnmixer(Unmixer):
@@ -57,7 +61,9 @@ class SparseUnmixer(Unmixer):
     endmembers_ : ndarray of shape (n_spectra, n_bands)
         NaN outside ``used_bands_``.
     abundances_ : ndarray of shape (n_pixels, n_spectra)
-        Those of the rows seen in ``fit``.
+        Those of the rows seen in ``fit``. The array is built whenever it is read.
+    sparse_abundances_ : scipy.sparse.csr_array of shape (n_pixels, n_spectra)
+        The same, as the model keeps them. Use these for a large scene and library.
     support_ : ndarray of shape (n_spectra,)
         True for the spectra that a pixel may use; for ``"l1"``, all of them. Of more
         than 32,768 rows, a fixed random sample of that many makes the choice.
@@ -111,31 +117,54 @@ class SparseUnmixer(Unmixer):
 
         return solve
 
-    def score(self, X: Any, y: Any = None) -> float:
-        """Return the mean log-likelihood of the spectra, in nats. Higher is better.
+    def fit_transform(self, X: Any, y: Any = None) -> Array:
+        """Fit, and return the abundances of these rows as a dense array."""
+        return self.fit(X, y).abundances_
 
-        Each spectrum that a pixel uses is paid for, by generalised cross-validation.
-        """
-        rows = check_spectra(self, X, reset=False)
-        solve, spectra = (
-            self.abundance_function(),
-            on_used_bands(self, self.endmembers_),
-        )
+    @property
+    def abundances_(self) -> Array:  # type: ignore[override]
+        """The abundances of the rows seen in ``fit``, made dense at each use."""
+        return self.sparse_abundances_.toarray()
 
-        def misfit(block: Array) -> tuple[Array, Array]:
-            abundances = solve(block)
-            errors = np.square(on_used_bands(self, block) - abundances @ spectra).mean(
-                axis=1
-            )
-            return errors, np.count_nonzero(abundances, axis=1)
+    def _keep_abundances(self, rows: Rows) -> None:
+        solve, numbers = self.abundance_function(), count()
+        parts: dict[int, csr_array] = {}
 
-        return selection_score(self, rows, misfit)
+        def keep(block: Array) -> Array:
+            number = next(numbers)
+            parts[number] = _compressed(solve(block), rows.dtype)
+            return number * BLOCK + np.arange(len(block))
+
+        # Blocks come in any order, so each row says where it went.
+        places = map_rows(keep, rows, BLOCK)
+        stacked = vstack([parts.pop(number) for number in sorted(parts)], "csr")
+        self.sparse_abundances_ = stacked[places.argsort().argsort()]
+
+    def _mixture_function(self) -> Callable[[Array], tuple[Array, Array]]:
+        solve = self.abundance_function()
+        spectra = on_used_bands(self, self.endmembers_).astype(float)
+
+        def fit(block: Array) -> tuple[Array, Array]:
+            abundances = _compressed(solve(block), block.dtype)
+            return abundances @ spectra, np.diff(abundances.indptr)
+
+        return fit
+
+
+def _compressed(abundances: Array, dtype: DTypeLike) -> csr_array:
+    """Return non-negative rows as a sparse array, several times as fast as SciPy."""
+    n_rows, width = abundances.shape
+    found = np.flatnonzero(abundances > 0)
+    starts = np.searchsorted(found, width * np.arange(n_rows + 1))
+    indices = ((found % width).astype(np.int32), starts.astype(np.int32))
+    return csr_array(
+        (abundances.ravel()[found].astype(dtype), *indices), (n_rows, width)
+    )
 
 
 def _choose_spectra(rows: Rows, spectra: Array, power: float, lam: float) -> Array:
     rows = rows[subsample(len(rows), MAX_SELECTING_ROWS)]
     weights = np.maximum(row_norms(spectra) / np.sqrt(power), MIN_WEIGHT)
-    axes = spectra / weights[:, None]
-    with serial_blas():
-        products = map_rows(lambda block: project(block, axes / power), rows)
-        return fit_levels(axes @ axes.T / power, products, lam) > 0
+    unit = np.sqrt(power)
+    library = spectra / (unit * weights[:, None])
+    return fit_levels(np.asarray(rows, np.float64) / unit, library, lam) > 0
