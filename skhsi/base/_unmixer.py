@@ -233,8 +233,9 @@ class Unmixer(TransformerMixin, BaseEstimator):
         spectra, to_measured = measured_spectra(rows, features, used)
         if (fit := self._mixture_function()) is not None:
             table = map_rows(lambda block: np.column_stack(fit(block)), values, BLOCK)
-            mixtures, n_parameters = to_measured(table[:, :-1]), table[:, -1]
-            return fitted_log_likelihood(spectra, mixtures, n_parameters.astype(int))
+            # Of a pixel with no answer, nothing is explained.
+            mixtures = to_measured(np.nan_to_num(table[:, :-1], copy=False))
+            return fitted_log_likelihood(spectra, mixtures, table[:, -1].astype(int))
         endmembers = self.endmembers_[:, used].astype(np.float64)
         if self._constraint not in ("full", "sum_to_one"):
             endmembers = cone_vertices(features, endmembers)

@@ -1,7 +1,6 @@
 """Endmembers that the user supplies."""
 
 import warnings
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -11,7 +10,6 @@ from skhsi.base import (
     Rows,
     check_number,
     check_units,
-    reduce_rows,
     typical_spectra,
 )
 from skhsi.library import SpectralLibrary, check_pairing, complete_bands
@@ -80,26 +78,6 @@ def on_used_bands(unmixer: Any, spectra: Array) -> Array:
     """Return spectra without the bands that the known ones lack."""
     used = unmixer.used_bands_
     return spectra if used.all() else spectra.compress(used, axis=1)
-
-
-def selection_score(
-    unmixer: Any, rows: Rows, misfit: Callable[[Array], tuple[Array, Array]]
-) -> float:
-    """Return the mean log-likelihood of pixels that each use a few of many spectra.
-
-    ``misfit`` gives their mean squared errors, and how many spectra they use. The
-    noise's variance comes from generalised cross-validation: with k spectra on B
-    bands, a squared error is divided by ``(1 − k/B)²``. Unlike the plain error, that
-    does not always favour using more spectra.
-    """
-    n_bands = unmixer.used_bands_.sum()
-
-    def total(block: Array) -> float:
-        errors, n_spectra = misfit(block)
-        return float(np.sum(errors * (n_bands / (n_bands - n_spectra).clip(1)) ** 2))
-
-    variance = max(reduce_rows(total, rows) / len(rows), np.finfo(float).tiny)
-    return float(-n_bands / 2 * np.log(2 * np.pi * np.e * variance))
 
 
 def auto_or_number(value: Any, name: str, auto: float) -> float:

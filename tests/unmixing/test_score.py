@@ -85,8 +85,8 @@ def test_features_are_scored_by_the_spectra_that_they_stand_for(data):
         return make_pipeline(step, MVCNMF(4, random_state=0)).fit(pixels).score(pixels)
 
     plain = score("passthrough")
-    assert score(MNF(6)) == pytest.approx(plain, abs=1)
-    assert score(SceneTransformer(StandardScaler())) == pytest.approx(plain, abs=1)
+    assert score(MNF(6)) == pytest.approx(plain, rel=0.01)
+    assert score(SceneTransformer(StandardScaler())) == pytest.approx(plain, rel=0.01)
 
 
 def test_dropping_signal_is_not_rewarded(data):

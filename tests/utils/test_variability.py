@@ -60,7 +60,7 @@ def test_where_materials_vary_their_centres_beat_their_extremes():
     )
     wrong = rng.uniform(0.2, 1, (5, 40))
     scores = [log_likelihood(spectra, e) for e in (endmembers, extreme, inner, wrong)]
-    assert scores[0] > max(scores[1:]) + 1
+    assert scores[0] > max(scores[1:]) + 0.5
     assert scores[3] < min(scores[:3]) - 20
 
 

@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 from sklearn.utils import check_random_state
 
-from skhsi.base import Rows, Unmixer, check_spectra
+from skhsi.base import Rows, Unmixer
 from skhsi.unmixing._classes import group_by_class
 from skhsi.unmixing._fractions.misfits import LibraryFit, measure_misfits
 from skhsi.unmixing._fractions.mixtures import simulate_pixels
 from skhsi.unmixing._fractions.regression import HingeRegression
-from skhsi.unmixing._known import on_used_bands, pair, selection_score
+from skhsi.unmixing._known import on_used_bands, pair
 from skhsi.utils.arrays import Array, Seed, row_norms
 from skhsi.utils.sampling import subsample
 
@@ -154,19 +154,15 @@ class FractionUnmixer(Unmixer):
 
         return misfit
 
-    def score(self, X: Any, y: Any = None) -> float:
-        """Return the mean log-likelihood of the spectra. Higher is better.
+    def _mixture_function(self) -> Callable[[Array], tuple[Array, Array]]:
+        library_fit = LibraryFit(on_used_bands(self, self.spectra_))
 
-        It judges the library, by generalised cross-validation of ``residuals``.
-        """
-        rows = check_spectra(self, X, reset=False)
-        fit = LibraryFit(on_used_bands(self, self.spectra_))
+        def fit(block: Array) -> tuple[Array, Array]:
+            spectra = on_used_bands(self, block)
+            errors, amounts = library_fit(spectra)
+            return spectra - errors, np.count_nonzero(amounts, axis=1)
 
-        def misfit(block: Array) -> tuple[Array, Array]:
-            errors, amounts = fit(on_used_bands(self, block))
-            return np.mean(errors**2, axis=1), np.count_nonzero(amounts, axis=1)
-
-        return selection_score(self, rows, misfit)
+        return fit
 
     def _follows_units(self, spectra: Array, factor: float) -> bool:
         return False  # Brightness is evidence: it tells trees from grass.

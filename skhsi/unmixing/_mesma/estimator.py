@@ -7,7 +7,7 @@ import numpy as np
 
 from skhsi.base import Rows, Unmixer, check_count, check_spectra, map_rows
 from skhsi.unmixing._classes import group_by_class
-from skhsi.unmixing._known import auto_or_number, on_used_bands, pair, selection_score
+from skhsi.unmixing._known import auto_or_number, on_used_bands, pair
 from skhsi.unmixing._mesma.search import ModelSearch
 from skhsi.utils.arrays import Array
 from skhsi.utils.labels import distinct_names
@@ -188,18 +188,17 @@ class MESMA(Unmixer):
     def misfit_function(self) -> Callable[[Array], tuple[Array, Array]]:
         return lambda block: self._search(on_used_bands(self, block))[::2]
 
-    def score(self, X: Any, y: Any = None) -> float:
-        """Return the mean log-likelihood of the spectra, in nats. Higher is better.
+    def _mixture_function(self) -> Callable[[Array], tuple[Array, Array]]:
+        def fit(block: Array) -> tuple[Array, Array]:
+            fractions, models, _ = self._search(on_used_bands(self, block))
+            # A pixel with no model is left to the shade.
+            weights = np.where(models >= 0, fractions[:, :-1], 0)
+            mixtures = np.tile(self._search.shade, (len(block), 1))
+            for weight, chosen in zip(weights.T, models.T, strict=True):
+                mixtures += weight[:, None] * self._search.axes[chosen]
+            return mixtures, (models >= 0).sum(axis=1)
 
-        Each spectrum that a pixel uses is paid for, by generalised cross-validation.
-        """
-        return selection_score(self, check_spectra(self, X, reset=False), self._misfit)
-
-    def _misfit(self, block: Array) -> tuple[Array, Array]:
-        spectra = on_used_bands(self, block)
-        _, models, rmse = self._search(spectra)
-        unexplained = np.square(spectra - self._search.shade).mean(axis=1)
-        return np.where(np.isnan(rmse), unexplained, rmse**2), (models >= 0).sum(axis=1)
+        return fit
 
 
 def _range(limits: Any, name: str) -> tuple[float, float]:

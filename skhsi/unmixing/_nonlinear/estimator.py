@@ -8,8 +8,8 @@ import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_array
 
-from skhsi.base import Rows, Unmixer, check_option, check_spectra, typical_spectra
-from skhsi.unmixing._known import on_used_bands, pair, selection_score
+from skhsi.base import Rows, Unmixer, check_option, typical_spectra
+from skhsi.unmixing._known import on_used_bands, pair
 from skhsi.unmixing._nonlinear.bilinear import BilinearSolver, mix_bilinearly
 from skhsi.utils.abundances import AbundanceSolver
 from skhsi.utils.albedo import Hapke
@@ -163,19 +163,12 @@ class NonlinearUnmixer(Unmixer):
         spectra[:, self.used_bands_] = self._mixing.mix(check_array(X, dtype="f8"))
         return spectra
 
-    def score(self, X: Any, y: Any = None) -> float:
-        """Return the mean log-likelihood of the spectra. Higher is better.
+    def _mixture_function(self) -> Callable[[Array], tuple[Array, Array]]:
+        def fit(block: Array) -> tuple[Array, Array]:
+            abundances, mixtures = self._mixing.explain(on_used_bands(self, block))
+            return mixtures, (abundances > 0).sum(axis=1) + self._mixing.n_added
 
-        It is the generalised cross-validation of ``residuals``, which are in the
-        data's units under either model, so a search can choose between the two.
-        """
-        rows, fit = check_spectra(self, X, reset=False), self.misfit_function()
-
-        def misfit(block: Array) -> tuple[Array, Array]:
-            abundances, errors = fit(block)
-            return errors**2, (abundances > 0).sum(axis=1) + self._mixing.n_added
-
-        return selection_score(self, rows, misfit)
+        return fit
 
 
 class _Intimate:
