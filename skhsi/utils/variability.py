@@ -26,7 +26,7 @@ N_SPARE_AXES = 3
 # Chance keeps the measured whiteness of white noise above this.
 WHITE = 0.9
 # A fit is near the best up to this ratio of their squared errors.
-NEAR = 2.0
+NEAR = 3.0
 # The degrees of freedom of Student's t, by which a material's pixels spread.
 TAIL = 4.0
 N_STEPS = 12

@@ -12,11 +12,14 @@ from skhsi.unmixing._sample import Sample
 from skhsi.utils.arrays import Array, Seed
 from skhsi.utils.sampling import subsample
 
-# White noise is kept between these shares of the thinnest signal axis's variance:
-# below, the descent stalls, and above, that axis shrinks too far.
-NOISE_SHARES = (1e-5, 0.1)
 # Materials vary more along the simplex than across it, where the misfit is measured.
 VARIATION_WEIGHT = 3
+# The noise scale is kept between these shares of the thinnest signal axis's variance:
+# below, the descent stalls, and above, that axis shrinks too far.
+NOISE_SHARES = (1e-5, 0.1)
+# Where the next axis is nearly as wide, the thinnest is mostly variation too, and
+# should shrink. The upper share grows by this times the square of their ratio.
+SHARE_GROWTH = 5
 # A facet is placed by the pixels near it, and this many place it within the noise.
 MAX_POINTS = 2**17
 
@@ -130,12 +133,14 @@ class MVCNMF(Unmixer):
 
 
 def _noise_variance(sample: Sample, count: int) -> float:
-    variances = sample.principal[0]
-    noise = sample.noise_variance(count)
+    """Return σ², the variance by which the misfit is divided."""
+    variances, noise = sample.principal[0], sample.noise_variance(count)
     variation = max(noise - variances[count - 1 :].mean(), 0)
-    thinnest = max(variances[max(count - 2, 0)], noise)
-    white = np.clip(noise - variation, *np.multiply(NOISE_SHARES, thinnest))
-    return float(white + VARIATION_WEIGHT * variation)
+    thinnest = max(variances[max(count - 2, 0)], noise - variation)
+    least, most = NOISE_SHARES
+    most += SHARE_GROWTH * (min(variation, variances[count - 1]) / thinnest) ** 2
+    scale = noise + (VARIATION_WEIGHT - 1) * variation
+    return float(np.clip(scale, least * thinnest, most * thinnest))
 
 
 def _negativity(sample: Sample, vertices: Array) -> tuple[float, Array]:
