@@ -12,14 +12,12 @@ import numpy as np
 from skhsi.utils.arrays import Array, row_norms
 from skhsi.utils.compiled import kernel
 from skhsi.utils.likelihood import (
-    N_PROBED,
     NOISE_FLOOR,
     BlurredSimplex,
     axis_variances,
     gaussian_log_density,
 )
 from skhsi.utils.moments import Moments, principal_axes
-from skhsi.utils.sampling import subsample
 
 # The axes, beyond the simplex's own, along which materials are taken to vary.
 N_SPARE_AXES = 3
@@ -30,6 +28,9 @@ NEAR = 3.0
 # The degrees of freedom of Student's t, by which a material's pixels spread.
 TAIL = 4.0
 N_STEPS = 12
+N_DRAWN = 2048
+# No pixel, such as a glint, counts for more than this many ordinary ones.
+MAX_LEVERAGE = 30
 # Below this share of the mean brightness, a spectrum's shape is all noise.
 DARKEST = 0.02
 
@@ -38,7 +39,7 @@ def log_likelihood(spectra: Array, endmembers: Array) -> float:
     """Return the mean log-likelihood of float64 spectra that mix the endmembers.
 
     It is that of exact mixtures in white noise. As far as the noise is not white, a
-    fit near the best that any as many endmembers could reach earns nothing for being
+    fit near the best that so many endmembers could reach earns nothing for being
     nearer, and :func:`shape_gain` decides among such fits.
     """
     moments, count = Moments.of(spectra), len(endmembers)
@@ -49,7 +50,7 @@ def log_likelihood(spectra: Array, endmembers: Array) -> float:
     if white >= WHITE or moments.is_centred:  # Centred features have no brightness.
         return float(exact)
     variances[count - 1 :] = NEAR * variances[count - 1 :].mean()
-    gain = shape_gain(spectra[subsample(len(spectra), N_PROBED)], endmembers, n_axes)
+    gain = shape_gain(_by_rarity(spectra, moments, n_axes), endmembers, n_axes)
     varying = min(exact, gaussian_log_density(variances)) + gain
     return float(varying + (white / WHITE) ** 2 * (exact - varying))
 
@@ -65,6 +66,20 @@ def whiteness(variances: Array, n_free: int) -> float:
     # Sampling alone adds one over the degrees of freedom to the concentration.
     concentration = np.sum((variances / variances.sum()) ** 2) - 1 / n_free
     return float(1 / max(concentration * len(variances), 1))
+
+
+def _by_rarity(spectra: Array, moments: Moments, n_axes: int) -> Array:
+    """Redraw the spectra in proportion to their leverage on the leading axes.
+
+    Each axis then counts alike, so that a small material is not lost in a large one.
+    """
+    variances, axes = (part[:n_axes] for part in principal_axes(moments.covariance))
+    points = spectra @ axes.T - axes @ moments.mean
+    leverage = (points**2 / (variances + NOISE_FLOOR * variances[0])).mean(axis=1)
+    totals = np.minimum(leverage, MAX_LEVERAGE).cumsum()
+    n_drawn = min(N_DRAWN, 4 * len(spectra))
+    marks = (np.arange(n_drawn) + 0.5) / n_drawn * totals[-1]
+    return spectra[np.searchsorted(totals, marks)]
 
 
 def shape_gain(spectra: Array, endmembers: Array, n_axes: int) -> float:

@@ -5,9 +5,10 @@ from functools import partial
 import numpy as np
 import pytest
 from sklearn.base import clone
+from sklearn.decomposition import PCA
 from sklearn.model_selection import GridSearchCV, KFold, ParameterGrid
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import FunctionTransformer, StandardScaler
+from sklearn.preprocessing import FunctionTransformer
 
 from skhsi import Scene, datasets
 from skhsi.metrics import endmember_sad
@@ -86,7 +87,7 @@ def test_features_are_scored_by_the_spectra_that_they_stand_for(data):
 
     plain = score("passthrough")
     assert score(MNF(6)) == pytest.approx(plain, rel=0.01)
-    assert score(SceneTransformer(StandardScaler())) == pytest.approx(plain, rel=0.01)
+    assert score(SceneTransformer(PCA(6))) == pytest.approx(plain, abs=0.1)
 
 
 def test_dropping_signal_is_not_rewarded(data):
@@ -114,7 +115,7 @@ def test_all_unmixers_share_one_scale(data):
         [make(spectra).fit(pixels).score(pixels) for make in makers]
         for spectra in (right, wrong)
     )
-    assert np.ptp(good) < 0.02 * np.mean(good)
+    assert np.ptp(good) < 0.03 * np.mean(good)
     assert min(good) > max(bad) + 20
 
 

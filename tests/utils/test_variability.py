@@ -64,6 +64,19 @@ def test_where_materials_vary_their_centres_beat_their_extremes():
     assert scores[3] < min(scores[:3]) - 20
 
 
+def test_a_small_material_outweighs_a_variant_of_a_large_one():
+    rng = np.random.default_rng(0)
+    endmembers, spectra = varying_scene(rng, 3000)
+    small, variant = rng.uniform(0.2, 1, 40), endmembers[0] * np.linspace(0.9, 1.1, 40)
+    spectra[:12] = rng.normal(small, 0.01, (12, 40))
+    spectra[12:400] = rng.normal(variant, 0.01, (388, 40))
+    with_small, with_variant = (
+        log_likelihood(spectra, np.vstack([endmembers, last]))
+        for last in (small, variant)
+    )
+    assert with_small > with_variant
+
+
 def test_a_change_of_units_shifts_it_as_it_does_a_density():
     endmembers, spectra = varying_scene(np.random.default_rng(0), 300)
     for vertices in (endmembers, np.vstack([endmembers, np.zeros(40)])):
