@@ -1,74 +1,73 @@
-"""The accuracy of the extractors and factorisers, and of the default score."""
+"""The accuracy of the extractors and factorisers, and what GNMF's graph adds."""
 
 import numpy as np
-from sklearn.model_selection import GridSearchCV, KFold
+from _reference_scenes import real_scenes, reference, truth
 from sklearn.pipeline import make_pipeline
 
 from skhsi import datasets
-from skhsi.metrics import endmember_sad
+from skhsi.metrics import abundance_rmse, endmember_sad, match_endmembers
 from skhsi.preprocessing import SPP, SSPP
 from skhsi.unmixing import ATGP, GNMF, MVCNMF, NFINDR, PPI, VCA
 
-CHAINS = [[VCA], [NFINDR], [PPI], [ATGP]] + [
+CHAINS = [[VCA], [SSPP, VCA], [NFINDR], [PPI], [ATGP]] + [
     [*steering, factoriser]
     for factoriser in (MVCNMF, GNMF)
     for steering in ([], [SPP], [SSPP])
 ]
+LAMS = [0, 0.1, 1, 10, 100]
+
+
+def print_row(*cells: object) -> None:
+    texts = (f"{x:.3f}" if isinstance(x, float) else str(x) for x in cells)
+    print(f"| {' | '.join(texts)} |", flush=True)
 
 
 def chains() -> None:
-    scenes = [
-        datasets.fetch_samson(),
-        datasets.fetch_jasper_ridge(),
-        datasets.fetch_no_pure_pixels(snr=30, random_state=0),
-    ]
-    print("| Chain | Samson | Jasper Ridge | no_pure_pixels, 30 dB |")
+    scenes = real_scenes()
+    simulated = datasets.fetch_no_pure_pixels(snr=30, random_state=0)
+    scenes["no_pure_pixels, 30 dB"] = reference(simulated)
+    print_row("Chain", *scenes)
     for *steering, unmixer in CHAINS:
-        cells = [" → ".join(cls.__name__ for cls in (*steering, unmixer))]
-        for data in scenes:
+        medians = []
+        for pixels, endmembers, count in scenes.values():
             errors = []
             for seed in range(5):
-                last = unmixer(len(data.endmembers), random_state=seed)
-                make_pipeline(*(cls() for cls in steering), last).fit(
-                    data.scene.pixels()
-                )
-                errors.append(endmember_sad(data.endmembers, last.endmembers_))
-            cells.append(f"{np.median(errors):.3f}")
-        print("| " + " | ".join(cells) + " |", flush=True)
+                last = unmixer(count, random_state=seed)
+                make_pipeline(*(cls() for cls in steering), last).fit(pixels)
+                errors.append(endmember_sad(endmembers, last.endmembers_))
+            medians.append(np.median(errors))
+        print_row(" → ".join(cls.__name__ for cls in (*steering, unmixer)), *medians)
 
 
-def choice_of_lam() -> None:
-    grid, folds = np.logspace(-2, 2, 5), KFold(3, shuffle=True, random_state=0)
-    print("\n| Scene | dB | Pick | Its SAD | Best SAD | SAD at the least λ |")
-    for snr in (20, 30, 40):
-        scenes = {
-            "no_pure_pixels": datasets.fetch_no_pure_pixels(snr=snr, random_state=0),
-            "make_mixed_scene(5)": datasets.make_mixed_scene(
-                5, snr=snr, random_state=1
-            ),
-        }
-        for name, data in scenes.items():
-            pixels, model = (
-                data.scene.pixels(),
-                MVCNMF(len(data.endmembers), random_state=0),
+def graph() -> None:
+    print()
+    print_row("Scene", "Measure", *(f"λ = {lam:g}" for lam in LAMS))
+    maps = {
+        "Samson": datasets.fetch_samson().abundances,
+        "Jasper Ridge": datasets.fetch_jasper_ridge().abundances,
+    }
+    scenes, alcohols = real_scenes(), truth("nir_alcohols")
+    scenes["nir_alcohols"] = alcohols["spectra"], alcohols["endmembers_lstsq"], 3
+    maps["nir_alcohols"] = alcohols["abundances"]
+    for name, (pixels, endmembers, count) in scenes.items():
+        models = [GNMF(count, lam, random_state=0).fit(pixels) for lam in LAMS]
+        print_row(
+            name, "SAD", *(endmember_sad(endmembers, m.endmembers_) for m in models)
+        )
+        if name in maps:
+            found = (
+                m.abundances_[:, match_endmembers(endmembers, m.endmembers_)]
+                for m in models
             )
-            pick = GridSearchCV(model, {"lam": grid}, cv=folds).fit(pixels).best_index_
-            errors = [
-                endmember_sad(
-                    data.endmembers, model.set_params(lam=lam).fit(pixels).endmembers_
-                )
-                for lam in grid
-            ]
-            figures = (f"{x:.4f}" for x in (errors[pick], min(errors), errors[0]))
-            print(
-                f"| {name} | {snr} | {grid[pick]:g} | {' | '.join(figures)} |",
-                flush=True,
+            expected = maps[name].reshape(-1, count)
+            print_row(
+                name, "Abundance RMSE", *(abundance_rmse(expected, x) for x in found)
             )
 
 
 def main() -> None:
     chains()
-    choice_of_lam()
+    graph()
 
 
 if __name__ == "__main__":

@@ -82,12 +82,11 @@ def test_a_step_that_changes_the_units_changes_no_score(data, cls, factor):
 def test_features_are_scored_by_the_spectra_that_they_stand_for(data):
     pixels = data.scene.pixels()
 
-    def score(step):
-        return make_pipeline(step, MVCNMF(4, random_state=0)).fit(pixels).score(pixels)
-
-    plain = score("passthrough")
-    assert score(MNF(6)) == pytest.approx(plain, rel=0.01)
-    assert score(SceneTransformer(PCA(6))) == pytest.approx(plain, abs=0.1)
+    chain = make_pipeline(SceneTransformer(PCA(6)), MVCNMF(4, random_state=0))
+    features = chain.fit(pixels)[-1].endmembers_
+    spectra = PCA(6).fit(np.asarray(pixels)).inverse_transform(features)
+    expected = LinearUnmixer(spectra).fit(pixels).score(pixels)
+    assert chain.score(pixels) == pytest.approx(expected)
 
 
 def test_dropping_signal_is_not_rewarded(data):

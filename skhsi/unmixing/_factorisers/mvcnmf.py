@@ -10,6 +10,7 @@ from skhsi.unmixing._factorisers.descent import factorise, is_nonnegative
 from skhsi.unmixing._factorisers.minimum_volume import minimum_volume_simplex
 from skhsi.unmixing._sample import Sample
 from skhsi.utils.arrays import Array, Seed
+from skhsi.utils.likelihood import axis_variances
 from skhsi.utils.sampling import subsample
 
 # Materials vary more along the simplex than across it, where the misfit is measured.
@@ -134,7 +135,7 @@ class MVCNMF(Unmixer):
 
 def _noise_variance(sample: Sample, count: int) -> float:
     """Return σ², the variance by which the misfit is divided."""
-    variances, noise = sample.principal[0], sample.noise_variance(count)
+    variances, noise = axis_variances(sample.moments), sample.noise_variance(count)
     variation = max(noise - variances[count - 1 :].mean(), 0)
     thinnest = max(variances[max(count - 2, 0)], noise - variation)
     least, most = NOISE_SHARES
