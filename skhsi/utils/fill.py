@@ -109,7 +109,7 @@ class Fill:
 
     def _screen_values(self, raw: Array, states: Array) -> None:
         """Mark the pixels that lack a value as SPOILT, and far-off ones as GUESSED."""
-        low, high = max(self.low, -HUGE), min(self.high, HUGE)
+        low, high = max(self.low, -float(HUGE)), min(self.high, float(HUGE))
         markers = self.of_single_values.values
         # The extremes of the whole take far less time than those of each pixel.
         least, most = float(raw.min()), float(raw.max())

@@ -386,3 +386,13 @@ def test_every_number_is_in_the_result_or_is_named(tmp_path_factory, table):
     for number in numbers:
         is_named = number in said.replace(",", ".") or "gives no wavelengths" in said
         assert is_named or np.isclose(found, float(number)).any()
+
+
+@pytest.mark.parametrize("name", ["Raman shift", "band centre", "bandwidth"])
+def test_a_spectrum_that_is_only_named_like_a_heading_stays(name, tmp_path):
+    path = tmp_path / "stored.csv"
+    lines = [f"wavelength (nm),oak,{name}", "450.0,0.1,0.3", "700.0,0.2,0.4", ""]
+    path.write_bytes("\r\n".join(lines).encode())
+    library = read_library(path)
+    assert library.names.tolist() == ["oak", name]
+    assert library.spectra.tolist() == [[0.1, 0.2], [0.3, 0.4]]

@@ -11,6 +11,7 @@ from skhsi.io._libraries.table import TABLE, role
 from skhsi.io._recognition import Probe, Reader
 from skhsi.io._spelling import guarded, unguarded
 from skhsi.library import SpectralLibrary
+from skhsi.utils.arrays import Array
 
 WAVELENGTH, BAND, FWHM, CLASS = "wavelength (nm)", "band", "fwhm (nm)", "class"
 
@@ -63,20 +64,27 @@ def _as_written(path: Path, text: str) -> SpectralLibrary | None:
         [unguarded(cell.strip()) for cell in row[n_leading:]]
         for row in (headings, classes)
     )
-    roles = {role(name) for name in names} - ({"fwhm"} if n_leading == 2 else set())
-    if (
-        not is_ours
-        or roles & {"axis", "fwhm", "bbl"}
-        or not (values[:n_leading] > 0).all()
-    ):
+    if not is_ours or not (values[:n_leading] > 0).all():
         return None
     if not len(values) - n_leading == len(names) == len(classes):
+        return None
+    if any(map(_describes_bands, names, values[n_leading:])):
         return None
     spectra = values[n_leading:]
     spectra[np.isin(spectra, common.FILL_VALUES)] = np.nan
     fwhm = values[1] if n_leading == 2 else None
     bands = common.bands_in_nm(path, common.Options(), values[0], headings[0], fwhm)
     return common.make_library(path, spectra, names, classes, *bands)
+
+
+def _describes_bands(name: str, column: Array) -> bool:
+    """Tell a column that somebody added from a spectrum that only has such a name."""
+    kind = role(name)
+    if kind == "axis":
+        return bool((np.diff(column) > 0).all() and column[0] >= 150)
+    if kind == "bbl":
+        return bool(np.isin(column, (0, 1)).all())
+    return kind == "fwhm" and name.casefold().startswith("fwhm")
 
 
 OWN_CSV = Reader("skhsi's CSV", "library", _recognises, _read)
