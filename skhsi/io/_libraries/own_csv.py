@@ -81,7 +81,8 @@ def _describes_bands(name: str, column: Array) -> bool:
     """Tell a column that somebody added from a spectrum that only has such a name."""
     kind = role(name)
     if kind == "axis":
-        return bool((np.diff(column) > 0).all() and column[0] >= 150)
+        rises = bool((np.diff(column) > 0).all() and column[0] >= 150)
+        return rises or name.casefold() in (WAVELENGTH, "wavelength")
     if kind == "bbl":
         return bool(np.isin(column, (0, 1)).all())
     return kind == "fwhm" and name.casefold().startswith("fwhm")
