@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
+from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
@@ -18,7 +19,7 @@ from skhsi.base import (
 )
 from skhsi.preprocessing._cluster_purity import PurityModel, joint_limits
 from skhsi.preprocessing._neighbourhoods import gaussian_radius, heterogeneity
-from skhsi.scene import Pixels
+from skhsi.scene import Pixels, Scene
 from skhsi.utils.arrays import Array, Seed
 from skhsi.utils.projection import project
 from skhsi.utils.threads import serial_blas
@@ -97,12 +98,12 @@ class SSPP(Preprocessor):
             check_number(s, "sigmas", 0, 100, "right") for s in self.sigmas
         )
         pixels = check_pixels(self, X, reset=True)
-        rng = check_random_state(self.random_state)
-        with serial_blas():
-            axes, spread = PurityModel.signal_axes(row_moments(pixels), n_clusters)
-            points = map_rows(partial(project, axes=axes), pixels)
-            self._purity = PurityModel.fit(points, axes, spread, n_clusters, rng)
-            clusters, costs = self._measure(pixels)
+        arguments = pixels.flat_index, n_clusters, self.random_state
+        if isinstance(self.random_state, Integral):  # All ρ1 and ρ2 then share this.
+            self._purity, table = pixels.scene.cached(_cluster, *arguments)
+        else:
+            self._purity, table = _cluster(pixels.scene, *arguments)
+        clusters, costs = self._measure(pixels, table)
         found = np.unique(clusters)
         at_least = -(-MIN_CANDIDATES // len(found))
         limits = np.full((len(self._purity.centres), 2), np.inf)
@@ -120,10 +121,10 @@ class SSPP(Preprocessor):
     def transform(self, X: Any) -> Pixels:
         """Return the same ``Pixels``, with the candidates as their guidance."""
         pixels = check_pixels(self, X, reset=False)
-        clusters, costs = self._measure(pixels)
+        clusters, costs = self._measure(pixels, map_rows(self._purity, pixels))
         return pixels.guided((costs <= (self.limits_ * [1, -1])[clusters]).all(axis=1))
 
-    def _measure(self, pixels: Pixels) -> tuple[Array, Array]:
+    def _measure(self, pixels: Pixels, table: Array) -> tuple[Array, Array]:
         """Return each row's cluster, and its heterogeneity and minus its purity."""
         image = pixels.scene.map_image(
             partial(heterogeneity, sigmas=self._sigmas),
@@ -131,5 +132,17 @@ class SSPP(Preprocessor):
             reach=gaussian_radius(max(self._sigmas)),
             dtype=np.float64,
         )
-        clusters, purity = map_rows(self._purity, pixels).T
+        clusters, purity = table.T
         return clusters.astype(int), np.column_stack([pixels.on(image), -purity])
+
+
+def _cluster(
+    scene: Scene, index: Array, n_clusters: int, seed: Seed
+) -> tuple[PurityModel, Array]:
+    """Return the model of some rows, and a table of their clusters and purities."""
+    pixels, rng = Pixels(scene, index), check_random_state(seed)
+    with serial_blas():
+        axes, spread = PurityModel.signal_axes(row_moments(pixels), n_clusters)
+        points = map_rows(partial(project, axes=axes), pixels)
+        model = PurityModel.fit(points, axes, spread, n_clusters, rng)
+        return model, map_rows(model, pixels)

@@ -1,4 +1,5 @@
 from itertools import product
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -10,7 +11,7 @@ from sklearn.preprocessing import FunctionTransformer
 from skhsi import Scene
 from skhsi.datasets import make_corner_scene
 from skhsi.metrics import endmember_sad, spectral_angle
-from skhsi.preprocessing import MNF, SPP, SSPP
+from skhsi.preprocessing import MNF, SPP, SSPP, _cluster_purity
 from skhsi.preprocessing._neighbourhoods import heterogeneity
 from skhsi.unmixing import MVCNMF, NFINDR
 
@@ -82,6 +83,18 @@ def test_steers_the_search_away_from_a_lone_outlier(cls, data):
     assert 425 not in steered.indices_
     assert_array_equal(steered.endmembers_, pixels[steered.indices_])
     assert endmember_sad(data.endmembers, steered.endmembers_) < 0.05
+
+
+def test_candidates_of_a_search_share_the_clusters_of_their_rows(data, monkeypatch):
+    k_means = Mock(wraps=_cluster_purity._k_means)
+    monkeypatch.setattr(_cluster_purity, "_k_means", k_means)
+    pixels = Scene(data.scene.cube + 1).pixels()
+    for rho1 in (0.3, 0.9):
+        SSPP(rho1).fit(pixels[::2])
+    assert k_means.call_count == 1
+    SSPP().fit(pixels[1::2])
+    SSPP(random_state=1).fit(pixels[::2])
+    assert k_means.call_count == 3
 
 
 def test_rho_is_the_fraction_kept(data):
