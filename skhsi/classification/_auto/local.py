@@ -21,7 +21,7 @@ N_WEIGHT_STEPS = 15
 PRIOR_LABELS = 20
 FIRST_SHARE = 0.1
 # A view with less weight is not worth its time.
-MIN_WEIGHT = 0.01
+MIN_WEIGHT = 0.02
 MIN_NOISE = 1e-3
 # These bound the cubic costs: of learning the weights, and of the final solve.
 MAX_WEIGHT_ROWS = 320

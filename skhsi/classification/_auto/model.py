@@ -15,6 +15,7 @@ from skhsi.utils.threads import run_blocks
 N_FOLDS = 5
 # The unsmoothed view and the two short scales. Longer ones merge unlike fields.
 N_SPECTRAL_VIEWS = 3
+MAX_SPECTRAL_ROWS = 2048
 
 
 @dataclass(frozen=True)
@@ -36,24 +37,25 @@ class Model:
 def fit_model(views: Views, rows: Array, labels: Labels) -> Model:
     """Fit to rows in :meth:`Labels.spread_order`."""
     components = views.components(rows)[:N_SPECTRAL_VIEWS]
-    jobs = [
-        lambda: fit_local(views.points(rows), labels),
-        lambda: fit_spectral(components, labels),
-    ]
-    (local, alone, together), spectral = run_blocks(lambda j: jobs[j.start](), 2, 1)
+    local, alone, together = fit_local(views.points(rows), labels)
     judged = labels[: len(alone.scores)]
     held_out = np.zeros((len(components), *alone.scores.shape))
     testable = np.zeros(len(judged), bool)
 
-    def hold_out(fold: slice) -> None:
-        train = np.flatnonzero(labels.folds != fold.start)
+    def fit_without(fold: slice) -> SpectralModel | None:
+        train = np.flatnonzero(labels.folds != fold.start)[:MAX_SPECTRAL_ROWS]
         test = np.flatnonzero(judged.folds == fold.start)
-        if len(train) and len(test):
-            model = fit_spectral(components[:, train], labels[train])
+        if not len(train):
+            return None
+        model = fit_spectral(components[:, train], labels[train])
+        if len(test):
             held_out[:, test] = model(components[:, test])
             testable[test] = np.isin(judged.codes[test], labels.codes[train])
+        return model
 
-    run_blocks(hold_out, N_FOLDS, 1)
+    # The extra fold is empty, so the last model has seen all of the others.
+    spectral = run_blocks(fit_without, N_FOLDS + 1, 1)[-1]
+    assert spectral is not None
     blend = fit_blend(alone, together, held_out, judged, testable)
 
     beside, anywhere, *others = blend.factors

@@ -21,7 +21,6 @@ REGION_POWER = 0.25
 # The scatter within classes is whitened after adding this times its mean variance.
 SHRINKAGE = 0.5
 MAX_CENTRES = 192
-MAX_ROWS = 2048
 
 
 @dataclass(frozen=True)
@@ -40,8 +39,7 @@ class SpectralModel:
 
 
 def fit_spectral(components: Array, labels: Labels) -> SpectralModel:
-    """Fit to the leading rows of ``(n_views, n_rows, n_components)``."""
-    components, labels = components[:, :MAX_ROWS], labels[:MAX_ROWS]
+    """Fit to ``(n_views, n_rows, n_components)``, whose leading rows become centres."""
     weights = labels.tempered(REGION_POWER)
     weights /= np.bincount(labels.codes, weights)[labels.codes]
     weights *= min(len(labels), MAX_EVIDENCE) / weights.sum()
