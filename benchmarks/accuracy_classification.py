@@ -24,7 +24,7 @@ from skhsi.classification import (
     NearestPixelClassifier,
     SPCADTRFClassifier,
 )
-from skhsi.classification._auto import blend, features, local, multiscale, spectral
+from skhsi.classification._auto import blend, features, multiscale, spectral
 from skhsi.datasets import (
     add_noise,
     fetch_indian_pines,
@@ -172,12 +172,8 @@ CONSTANTS = {
     "None": (features, "POWER", {"": features.POWER}),
     "Each σs": (features, "SCALES", {"× ½": scaled(0.5, 1), "× 2": scaled(2, 1)}),
     "Each σr": (features, "SCALES", {"× ½": scaled(1, 0.5), "× 2": scaled(1, 2)}),
-    "Most components": (features, "MAX_COMPONENTS", [20, 70]),
-    "Guide components": (features, "N_GUIDES", [5, 20]),
     "Guide cleanings": (multiscale, "N_CLEANINGS", [0, 4]),
     "Whitening power": (features, "POWER", [0.3, 1]),
-    "Local γ": (local, "GAMMA", [0.2, 0.8]),
-    "Spectral γ": (spectral, "GAMMA", [0.05, 0.4]),
     "Spectral ridge": (spectral, "RIDGE", [0.005, 0.1]),
     "A region's power in training": (spectral, "REGION_POWER", [0, 1]),
     "A region's power as evidence": (blend, "REGION_POWER", [0, 1]),

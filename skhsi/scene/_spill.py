@@ -1,6 +1,7 @@
 """Keeping a computed image in a temporary file, where it takes no memory."""
 
 import mmap
+import os
 import shutil
 import sys
 import tempfile
@@ -9,9 +10,11 @@ import weakref
 import numpy as np
 
 from skhsi.utils.arrays import Array, read_only
+from skhsi.utils.threads import run_blocks
 
 # The disk must have room for this many such images, so that the results still fit.
 SPARE_ROOM = 8
+BLOCK_BYTES = 2**24
 
 
 class SpilledImage:
@@ -35,13 +38,21 @@ class SpilledImage:
     def _write(self, image: Array) -> None:
         if shutil.disk_usage(tempfile.gettempdir()).free < SPARE_ROOM * image.nbytes:
             raise OSError("The temporary folder is nearly full.")
-        # Unbuffered, so that closing it cannot fail, in a forked process either.
         self._file = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
         weakref.finalize(self, self._file.close)
-        for run in [image] if image.flags.c_contiguous else image:
-            unwritten = np.ascontiguousarray(run).data.cast("B")
-            while unwritten:
-                unwritten = unwritten[self._file.write(unwritten) :]
+        number, row_bytes = self._file.fileno(), image[0].nbytes
+        os.ftruncate(number, image.nbytes)
+        if hasattr(os, "posix_fallocate"):  # A map would crash on a disk that fills.
+            os.posix_fallocate(number, 0, image.nbytes)
+
+        # Threads take turns to write to a file, but can fill maps of it together.
+        def copy(rows: slice) -> None:
+            part, start = image[rows], rows.start * row_bytes
+            skip = start % mmap.ALLOCATIONGRANULARITY
+            memory = mmap.mmap(number, skip + part.nbytes, offset=start - skip)
+            np.ndarray(part.shape, part.dtype, memory, skip)[...] = part
+
+        run_blocks(copy, len(image), max(1, BLOCK_BYTES // row_bytes))
 
     def load(self) -> Array:
         """Map the image anew, so that its pages leave memory with the reader."""

@@ -21,7 +21,7 @@ from skhsi.utils.moments import Moments
 
 SCALES = ((3.0, 4.0), (20.0, 8.0), (300.0, 2.0), (300.0, 7.0))
 # Even weak edges stop the filter long before its sigma_spatial.
-REACH = 100
+REACH = 64
 MIN_COMPONENTS = 10
 MAX_COMPONENTS = 40
 N_GUIDES = 10
