@@ -6,6 +6,7 @@ from pathlib import Path
 from sklearn.utils import Bunch
 
 from skhsi.classification import AutoClassifier, NearestPixelClassifier
+from skhsi.cli._progress import begin
 from skhsi.datasets import make_field_scene, make_mixed_scene
 from skhsi.io import atomic_outputs
 from skhsi.metrics import (
@@ -31,6 +32,7 @@ def run(arguments: Namespace) -> None:
     if path.suffix.lower() != ".png":
         raise ValueError(f"The picture's name must end in .png; got {path}.")
     overwrite = arguments.overwrite or _is_earlier_demo(path)
+    begin("Running the demo")
     with atomic_outputs([path], overwrite=overwrite) as (draft,):
         figure = demo_overview(_unmix(arguments.seed), _classify(arguments.seed))
         figure.savefig(draft, metadata={"Software": SIGNATURE})

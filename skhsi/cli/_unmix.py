@@ -9,6 +9,7 @@ import numpy as np
 from skhsi import Pixels
 from skhsi.base import UnitsError, Unmixer
 from skhsi.cli._files import OVERVIEW, open_further, open_library, open_scene, results
+from skhsi.cli._progress import begin
 from skhsi.cli._recording import RecordingUnmixer
 from skhsi.io import write_library, write_map
 from skhsi.library import Matches, SpectralLibrary, UnsureMatchWarning
@@ -68,6 +69,7 @@ def run(arguments: Namespace) -> None:
             drafts.stream(f"{prefix}abundances", recorder, each, band_names=names)
             residual, path = recorder.residual, drafts.map_path(f"{prefix}residual")
             write_map(path, residual, each, band_names=["RMSE"])
+        begin("Summarising")
         figure = unmixing_overview(scene, endmembers[shown], recorder.preview, residual)
         figure.savefig(drafts.folder / OVERVIEW)
         report += [

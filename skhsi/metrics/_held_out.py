@@ -33,6 +33,10 @@ def held_out_report(
     lies in one region cannot be tested so. It stays in every training set, where it
     can still be mistaken for others, and is named in the report's ``untested``.
 
+    The folds share training regions, so their errors are not independent. With ``k``
+    folds the interval allows ``1 + k / (k − 1)`` times the variance, as :func:`compare`
+    does.
+
     Parameters
     ----------
     model : classifier
@@ -101,7 +105,8 @@ def held_out_report(
         class_names=class_names,
         groups=regions[tested],
     )
-    return replace(report, untested=tuple(classes[~is_testable].tolist()))
+    untested = tuple(classes[~is_testable].tolist())
+    return replace(report, untested=untested, variance_factor=1 + count / (count - 1))
 
 
 class TooFewRegionsError(ValueError):

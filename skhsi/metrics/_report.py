@@ -31,6 +31,8 @@ class AccuracyReport:
         The number of right pixels, and of all pixels, in each group.
     untested : tuple
         The labels of any classes that had too few regions to be tested.
+    variance_factor : float
+        How much more OA varies than it would for one model on an independent sample.
     """
 
     classes: Array
@@ -38,6 +40,7 @@ class AccuracyReport:
     class_names: Mapping[Any, str]
     group_tallies: Array | None = None
     untested: tuple[Any, ...] = ()
+    variance_factor: float = 1
 
     @property
     def oa(self) -> float:
@@ -54,6 +57,7 @@ class AccuracyReport:
         size = float(self.confusion.sum())
         if self.group_tallies is not None:
             size = min(size, _effective_size(*self.group_tallies))
+        size /= self.variance_factor
         right, wrong = size * self.oa, size * (1 - self.oa)
         low = betaincinv(right, wrong + 1, TAIL) if right else 0
         high = betaincinv(right + 1, wrong, 1 - TAIL) if wrong else 1

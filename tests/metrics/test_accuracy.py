@@ -1,4 +1,5 @@
 import pickle
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -126,5 +127,6 @@ def test_held_out_regions_do_not_reward_position_and_name_lone_classes():
     assert report.oa < 0.3
     assert (report.support, report.untested) == ({1: 27, 2: 36}, (3,))
     assert str(report).endswith("Oats.")
+    assert report.oa_interval[1] > replace(report, variance_factor=1).oa_interval[1]
     with pytest.raises(TooFewRegionsError):
         held_out_report(NearestPixelClassifier(), X, y, groups=y)
