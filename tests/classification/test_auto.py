@@ -163,12 +163,16 @@ def test_light_labels_give_way_to_heavy_ones(fields):
 
 def test_class_weights_multiply_the_odds(fields):
     X, y = fields.scene.labelled(fields.labels)
-    X, y = X[::19], y[::19]
+    rows = np.hstack(
+        [np.flatnonzero(y == c)[::9][: 3 if c == 1 else 24] for c in range(1, 7)]
+    )
+    X, y = X[rows], y[rows]
     plain = AutoClassifier().fit(X, y).predict_proba(X)
     for model, weights, factors in (
         (AutoClassifier(class_weight={2: 5}), None, [1, 5, 1, 1, 1, 1]),
         (AutoClassifier(), 1 + 4 * (y == 2), [1, 5, 1, 1, 1, 1]),
-        (AutoClassifier(class_weight="balanced"), None, 1 / np.bincount(y)[1:]),
+        (AutoClassifier(class_weight="balanced"), None, [2, 1, 1, 1, 1, 1]),
+        (AutoClassifier(), 1 + 7 * (y == 1), [2, 1, 1, 1, 1, 1]),
     ):
         odds = plain * factors
         found = model.fit(X, y, weights).predict_proba(X)

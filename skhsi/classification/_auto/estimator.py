@@ -10,8 +10,9 @@ from sklearn.utils import check_random_state
 
 from skhsi.base import check_labels, check_pixels, map_rows
 from skhsi.classification._auto.features import learn_features
-from skhsi.classification._auto.labels import Labels, split_weights
+from skhsi.classification._auto.labels import Labels
 from skhsi.classification._auto.model import N_FOLDS, fit_model
+from skhsi.classification._auto.weights import logit_offsets, split_weights
 from skhsi.scene import Pixels
 from skhsi.utils.arrays import Array, Seed
 from skhsi.utils.regions import deal_folds, find_regions
@@ -42,7 +43,8 @@ class AutoClassifier(ClassifierMixin, BaseEstimator):
     ----------
     class_weight : dict, "balanced" or None, default=None
         Multiplies each class's odds. "balanced" is the inverse of its share of the
-        labels, which finds more of the rare classes at a cost in overall accuracy.
+        labels. The model counts classes nearly alike already, so as far as weights
+        only offset the classes' sizes, they act by their cube root.
     random_state : int, RandomState or None, default=0
         Deals the regions into folds. It also picks the 1,024 labels on which kernels
         are centred and the 8,192 that enter the fit, if there are more; these are
@@ -105,9 +107,9 @@ class AutoClassifier(ClassifierMixin, BaseEstimator):
             self.classes_, codes, sample_weight, self.class_weight
         )
         self._possible = np.flatnonzero(odds)
-        self._log_odds = np.log(odds[self._possible])
         kept = np.flatnonzero(weights * odds[codes])
         pixels, codes = pixels[kept], np.searchsorted(self._possible, codes[kept])
+        self._log_odds = logit_offsets(odds[self._possible], np.bincount(codes))
 
         area = int(np.count_nonzero(pixels.scene.mask))
         regions = find_regions(pixels.positions, codes, area)
