@@ -177,37 +177,36 @@ class StoredSource(Source):
 
     def read_masked(self) -> Array:
         """Decode and screen each tile in turn, so that it is loaded only once."""
-        cube, states = (
-            np.empty(self.shape, self.dtype),
-            np.empty(self.shape[:2], np.uint8),
-        )
+        cube = np.empty(self.shape, self.dtype)
+        states = np.empty(self.shape[:2], np.uint8)
         windows = list(self.tiling.windows())
-        known = self._known.get("mask")
+
+        def read_strip(raw: Array, values: Array, found: Array) -> None:
+            if raw.strides[-1] != raw.itemsize:
+                raw = raw.copy(order="K")  # Now compact, and in the cache for both.
+            found[...] = np.where(
+                found == VALID, self.fill.screen(raw, self.bands, self._live), found
+            )
+            self._decode(raw, values, is_compact=True)
+            values[found != VALID] = np.nan
 
         def read_tile(block: slice) -> None:
             window = windows[block.start]
             raw = self._raw_tile(*window, keep=len(windows) == 1)
-            _in_strips(self._decode, raw, cube[window])
-            states[window] = (
-                self._screened(window, [(np.s_[:, :], raw)])
-                if known is None
-                else known[window]
-            )
-            cube[window][states[window] != VALID] = np.nan
+            states[window] = self._overruled(np.full(raw.shape[:2], VALID), window)
+            _in_strips(read_strip, raw, cube[window], states[window])
 
         run_blocks(read_tile, len(windows), 1)
         self._known["mask"] = self._admitted(states, is_whole=True)
         return cube
 
     def screen(self, rows: slice, cols: slice) -> Array:
-        return self._screened((rows, cols), self._raw_pieces(rows, cols))
-
-    def _screened(
-        self, window: Window, pieces: Iterable[tuple[Window, Array]]
-    ) -> Array:
-        states = np.empty(window_shape(window), np.uint8)
-        for here, raw in pieces:
+        states = np.empty(window_shape((rows, cols)), np.uint8)
+        for here, raw in self._raw_pieces(rows, cols):
             _in_strips(self._screen, raw, states[here])
+        return self._overruled(states, (rows, cols))
+
+    def _overruled(self, states: Array, window: Window) -> Array:
         states = np.where(self.storage.load_mask(*window), states, DECLARED)
         return with_preset(states, self.preset, window)
 
@@ -270,12 +269,12 @@ class StoredSource(Source):
             done += len(part)
         return run if (np.diff(index) == 1).all() else run.take(index - first, axis=0)
 
-    def _decode(self, raw: Array, out: Array) -> None:
+    def _decode(self, raw: Array, out: Array, is_compact: bool = False) -> None:
         with np.errstate(over="ignore", invalid="ignore"):  # Fill values may overflow.
             start = 0
             for run in self._runs:
                 part = raw[..., run]
-                if raw.strides[-1] != raw.itemsize:
+                if raw.strides[-1] != raw.itemsize and not is_compact:
                     # Transposing is faster from a compact copy than across the file.
                     part = part.astype(self.dtype, order="K")
                 out[..., start : start + part.shape[-1]] = part
@@ -302,11 +301,11 @@ def _tile_shape(storage: Storage, n_bytes: int) -> tuple[int, int]:
     return n_chunks // n_across * height, n_across * width
 
 
-def _in_strips(
-    function: Callable[[Array, Array], None], raw: Array, out: Array
-) -> None:
-    height = max(1, 4 * BLOCK_VALUES // raw[0].size)
-    run_blocks(lambda rows: function(raw[rows], out[rows]), len(raw), height)
+def _in_strips(function: Callable[..., None], raw: Array, *outs: Array) -> None:
+    def run(rows: slice) -> None:
+        function(raw[rows], *(out[rows] for out in outs))
+
+    run_blocks(run, len(raw), max(1, 4 * BLOCK_VALUES // raw[0].size))
 
 
 def _unless_all(values: Array | None, neutral: float, dtype: DTypeLike) -> Array | None:

@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
 
@@ -173,8 +174,8 @@ def is_measured(raw: Array, nodata: float | tuple[float, ...] | None) -> Array:
 
 def consecutive_runs(bands: Array) -> list[slice]:
     """Return slices of consecutive bands, which read in place where an index copies."""
-    runs = np.split(bands, np.flatnonzero(np.diff(bands) != 1) + 1)
-    return [slice(int(run[0]), int(run[-1]) + 1) for run in runs]
+    ends = [0, *(np.flatnonzero(np.diff(bands) != 1) + 1).tolist(), len(bands)]
+    return [slice(int(bands[a]), int(bands[b - 1]) + 1) for a, b in pairwise(ends)]
 
 
 def _probe(pieces: Iterable[Array], values: tuple[float, ...], good: Array) -> Array:

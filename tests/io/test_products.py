@@ -280,3 +280,23 @@ def test_the_real_emit_mask(data_home, tmp_path):
         scene = read_scene(path, quality=["aggregate", "water"])
     assert_array_equal(scene.mask, ~flagged)
     assert scene.georeference.lookup.shape == (318, 354)
+
+
+@pytest.mark.parametrize("write", [mock.enmap, mock.prisma, mock.neon, mock.aviris])
+@pytest.mark.filterwarnings("ignore:The quality flags")
+def test_a_product_of_many_tiles(write, tmp_path, counts, cloud, monkeypatch):
+    path = write(tmp_path, counts, cloud)
+    whole = read_scene(path)
+    monkeypatch.setattr("skhsi.scene._stored.TILE_BYTES", 2**10)
+    monkeypatch.setattr("skhsi.scene._stored.GLANCE_BYTES", 2**7)
+    monkeypatch.setattr("skhsi.scene._stored.MAX_FILE_TILE_BYTES", 0)
+    monkeypatch.setattr("skhsi.io._images.hdf5.LEAST_MAPPED_BYTES", 0)
+    scene, window = read_scene(path), (slice(0, 5), slice(2, 8))
+    crop = pickle.loads(pickle.dumps(scene.crop(*window)))
+    assert_array_equal(crop.cube, whole.cube[window])
+    assert_array_equal(
+        crop.select_bands([1]).crop(slice(2, 5)).pixels(),
+        whole.select_bands([1]).crop(slice(2, 5), window[1]).pixels(),
+    )
+    assert_array_equal(scene.cube, whole.cube)
+    assert_array_equal(scene.mask, whole.mask)

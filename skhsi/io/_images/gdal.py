@@ -30,6 +30,8 @@ _OPTIONS = {
     "GDAL_HTTP_PROXY": "offline://",
     "GDAL_HTTPS_PROXY": "offline://",
     "GDAL_VRT_ENABLE_PYTHON": "NO",
+    # Uncompressed values then skip the block cache.
+    "GTIFF_DIRECT_IO": "YES",
     # Otherwise the missing part of a truncated file is made up.
     "GDAL_ERROR_ON_LIBJPEG_WARNING": "YES",
     "GDAL_ONE_BIG_READ": "NO",

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from skhsi.io._images.conventions import raster_in
+from skhsi.io._images.envi_data import RawLayout
 from skhsi.io._images.hdf5_file import datasets_in, open_hdf5
 from skhsi.io._images.variables import (
     Axes,
@@ -22,9 +23,29 @@ from skhsi.io._recognition import Reader
 from skhsi.io._storage import ABSURD_BYTES_IN_MEMORY, check_claim
 from skhsi.scene import Storage
 from skhsi.utils.arrays import Array
+from skhsi.utils.extras import import_extra
 
+# A map brings whole pages in, many times the size of a small window.
+LEAST_MAPPED_BYTES = 2**22
 # NetCDF stores a dimension that has no coordinates as an array of zeros, so named.
 _BARE_DIMENSION = "This is a netCDF dimension but not"
+
+
+class _ContiguousStorage(VariableStorage):
+    """Whole rows are mapped, which saves a copy and HDF5's one lock for all threads."""
+
+    def __init__(self, path: Path, name: str, dataset: Any, axes: Axes) -> None:
+        super().__init__(path, open_hdf5, name, dataset, axes)
+        order, offset = tuple(np.argsort(axes).tolist()), dataset.id.get_offset()
+        self.layout = RawLayout(self.path, self.shape, self.dtype.str, order, offset)
+        self.layout.check_size()
+
+    def load(self, rows: slice, cols: slice) -> Array:
+        n_bytes = (rows.stop - rows.start) * self.layout.end // self.shape[0]
+        if cols.stop - cols.start < self.shape[1] or n_bytes < LEAST_MAPPED_BYTES:
+            return super().load(rows, cols)
+        self.check_unchanged()
+        return self.layout.map()[rows]
 
 
 @contextmanager
@@ -61,6 +82,10 @@ def _read(path: Path, dataset: Any) -> Array:
 
 def _storage(path: Path, name: str, dataset: Any, axes: Axes) -> Storage:
     _refuse_other_files(path, dataset)
+    standard = import_extra("h5py", "io").h5t.py_create(dataset.dtype)
+    is_plain = dataset.id.get_offset() is not None and dataset.id.get_type() == standard
+    if is_plain and dataset.ndim == len(axes) == 3:
+        return _ContiguousStorage(path, name, dataset, axes)
     return VariableStorage(path, open_hdf5, name, dataset, axes)
 
 
