@@ -118,8 +118,14 @@ class StoredSource(Source):
     def _check_some_pixel(self, subject: object) -> None:
         reason = "it is all NaN or no-data."
         if len(self.bands):
-            windows = chain([self._glance], self.tiling.windows())
-            if any((self.screen(*window) == VALID).any() for window in windows):
+            first = self.fill.screen(
+                self._raw_tile(*self._glance), self.bands, self._live
+            )
+            rest = (self.screen(*window) for window in self.tiling.windows())
+            if any(
+                (s == VALID).any()
+                for s in chain([self._overruled(first, self._glance)], rest)
+            ):
                 return
             counts = np.sum(
                 [

@@ -211,3 +211,9 @@ def test_damaged_npz_files(tmp_path, cube):
         )
     with pytest.raises(ValueError, match="but describes"):
         read_scene(path)
+
+
+def test_a_smaller_y_is_not_taken_for_the_image(tmp_path, cube):
+    np.savez(tmp_path / "a.npz", X=cube, Y=cube[..., :2])
+    with pytest.raises(ValueError, match="several images"):
+        read_scene(tmp_path / "a.npz")

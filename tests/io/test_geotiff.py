@@ -131,3 +131,13 @@ def test_a_file_that_claims_a_terabyte(gdal, tmp_path):
 def test_complex_values_are_refused(geotiff, cube):
     with pytest.raises(ValueError, match="not real numbers"):
         read_scene(geotiff(cube.astype("complex64")))
+
+
+@pytest.mark.parametrize("interleave", ["pixel", "band"])
+@pytest.mark.parametrize("limit", [1024, 3 * 2048])
+def test_a_window_over_large_blocks_is_read_in_parts(
+    geotiff, large, monkeypatch, interleave, limit
+):
+    monkeypatch.setattr(gdal_storage, "MOST_CACHED_BYTES", limit)
+    storage = read_scene(geotiff(large, interleave=interleave, **TILED)).source.storage
+    assert_array_equal(storage.load(slice(7, 66), slice(15, 49)), large[7:66, 15:49])

@@ -313,7 +313,10 @@ def test_no_file_makes_gdal_fetch(listener, geotiff, cube, tmp_path):
         Scene(cube, crs=listener, transform=(1, 0, 5, 0, -1, 5))
 
 
-def test_an_unknown_format_is_named_as_such(tmp_path):
+def test_an_unknown_format_is_named_as_such(tmp_path, envi, cube):
+    envi(cube).with_suffix(".log").write_bytes(bytes(range(256)) * 9)
+    with pytest.raises(ValueError, match="unknown format"):
+        read_scene(tmp_path / "scene.log")
     (tmp_path / "a.xyz").write_bytes(bytes(range(256)))
     with pytest.raises(ValueError, match=r"unknown format.* PRISMA.* TIFF.* ENVI"):
         read_scene(tmp_path / "a.xyz")

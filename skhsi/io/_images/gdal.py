@@ -16,6 +16,8 @@ from xml.etree import ElementTree
 from skhsi.scene import Georeference
 from skhsi.utils.extras import import_extra
 
+# These take any file beside a header for raw values. They have readers of their own.
+_RAW_DRIVERS = ("ENVI", "EHdr")
 _LEFT_OUT = {
     # Web services and databases, and indexes of tiles that may lie anywhere.
     *("DAAS", "EEDA", "EEDAI", "GeoRaster", "GTI", "HTTP", "KMLSUPEROVERLAY", "NGW"),
@@ -23,6 +25,7 @@ _LEFT_OUT = {
     *("DERIVED", "GDALG", "MEM", "MRF", "MSSQLSpatial", "TileDB"),
     # It takes any table of three columns for an image.
     "XYZ",
+    *_RAW_DRIVERS,
 }
 _OPTIONS = {
     "CPL_VSIL_CURL_ALLOWED_FILENAME": "none",
@@ -44,28 +47,28 @@ _opening = threading.Lock()
 
 
 def open_dataset(
-    name: Path | str, mode: str, driver: str | None, **profile: Any
+    name: Path | str, mode: str, driver: str | list[str], **profile: Any
 ) -> Any:
-    """Open a file with one driver, or any for files. It need not be georeferenced."""
+    """Open a file with a driver, or one of a list. It need not be georeferenced."""
     rasterio = import_extra("rasterio", "io")
     name = name.absolute() if isinstance(name, Path) else name
     with _opening, warnings.catch_warnings():
         warnings.simplefilter("ignore", rasterio.errors.NotGeoreferencedWarning)
-        if driver is None:
-            return rasterio.io.DatasetReader(str(name), _file_drivers())
+        if isinstance(driver, list):
+            return rasterio.io.DatasetReader(str(name), driver)
         return rasterio.open(name, mode, driver=driver, **profile)
 
 
 @contextmanager
 def reading(
-    path: Path, driver: str | None = None, prefix: str = "", **options: str
+    path: Path, driver: str | list[str] | None = None, prefix: str = "", **options: str
 ) -> Iterator[Any]:
     """Open a file, or with a prefix a part of it, and name it if it proves damaged."""
     name = f"{prefix}{path.absolute()}"
     try:
         with (
             import_extra("rasterio", "io").Env(**_OPTIONS),
-            open_dataset(name, "r", driver, **options) as dataset,
+            open_dataset(name, "r", driver or _file_drivers(), **options) as dataset,
         ):
             yield dataset
     except Exception as error:
@@ -100,7 +103,7 @@ def local_sources(path: Path, _seen: set[Path] | None = None) -> list[Path]:
                 )
             found += [other, *local_sources(other, seen)]
             if other in sidecars or not _is_raw_vrt(path):
-                with reading(other) as dataset:
+                with reading(other, [*_file_drivers(), *_RAW_DRIVERS]) as dataset:
                     refuse_named_overviews(dataset, other)
     return found
 

@@ -1,6 +1,7 @@
 """Raw values that GDAL decodes."""
 
 from collections.abc import Sequence
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -8,7 +9,10 @@ import numpy as np
 
 from skhsi.io._images.gdal import reading, window_of
 from skhsi.io._storage import FileStorage
+from skhsi.scene import inside
 from skhsi.utils.arrays import Array
+
+MOST_CACHED_BYTES = 2**25
 
 
 class GdalStorage(FileStorage):
@@ -23,6 +27,7 @@ class GdalStorage(FileStorage):
         kind = dataset.dtypes[indexes[0] - 1]
         self.dtype = np.dtype(kind.replace("complex_int16", "complex64"))
         self.chunk_shape = dataset.block_shapes[indexes[0] - 1]
+        self.is_interleaved = _is_interleaved(dataset)
         self.alphas = sorted(set(dataset.indexes) - set(value_bands(dataset)))
         flags = {flag.name for flag in dataset.mask_flag_enums[0]}
         self.has_mask = "per_dataset" in flags and "alpha" not in flags
@@ -31,8 +36,35 @@ class GdalStorage(FileStorage):
 
     def load(self, rows: slice, cols: slice) -> Array:
         self.check_unchanged()
+        assert self.chunk_shape is not None
+        # GDAL keeps each block that it decodes until the file is closed, so a window
+        # that touches many large ones is read in parts.
+        height, width = self.chunk_shape
+        n_bands, block_bytes = self.shape[2], height * width * self.dtype.itemsize
+        n_blocks = max(1, MOST_CACHED_BYTES // (block_bytes * n_bands))
+        acrosses = _cut(cols, width, n_blocks)
+        n_across = min(n_blocks, len(_cut(cols, width, 1)))
+        downs = _cut(rows, height, n_blocks // n_across)
+        step = (
+            n_bands if self.is_interleaved else max(1, MOST_CACHED_BYTES // block_bytes)
+        )
+        if len(downs) == len(acrosses) == 1 and step >= n_bands:
+            return self._read(rows, cols, slice(None))
+        size = (rows.stop - rows.start, cols.stop - cols.start)
+        if self.is_interleaved:
+            values = np.empty((*size, n_bands), self.dtype)
+        else:
+            values = np.empty((n_bands, *size), self.dtype).transpose(1, 2, 0)
+        for down, across, first in product(downs, acrosses, range(0, n_bands, step)):
+            bands = slice(first, first + step)
+            values[*inside((down, across), (rows, cols)), bands] = self._read(
+                down, across, bands
+            )
+        return values
+
+    def _read(self, rows: slice, cols: slice, bands: slice) -> Array:
         with self._opened() as dataset:
-            return read_window(dataset, rows, cols, self.indexes)
+            return read_window(dataset, rows, cols, self.indexes[bands])
 
     def load_mask(self, rows: slice, cols: slice) -> Array | bool:
         if not self.has_mask and not self.alphas:
@@ -75,6 +107,17 @@ class GdalStorage(FileStorage):
         return reading(self.path, self.driver, self.prefix, **options)
 
 
+def _cut(span: slice, block: int, n_blocks: int) -> list[slice]:
+    """Cut a span into parts that each touch at most some blocks."""
+    step = block * n_blocks
+    starts = range(span.start // block * block, span.stop, step)
+    return [slice(max(at, span.start), min(at + step, span.stop)) for at in starts]
+
+
+def _is_interleaved(dataset: Any) -> bool:
+    return getattr(dataset.interleaving, "name", "") == "pixel"
+
+
 def value_bands(dataset: Any) -> list[int]:
     """Return the bands, from 1, that hold values rather than transparency."""
     kinds = zip(dataset.indexes, dataset.colorinterp, strict=True)
@@ -84,7 +127,7 @@ def value_bands(dataset: Any) -> list[int]:
 def read_window(dataset: Any, rows: slice, cols: slice, indexes: list[int]) -> Array:
     """Return ``(rows, cols, bands)`` values, in the memory order of the file."""
     window = window_of(rows, cols)
-    if getattr(dataset.interleaving, "name", "") != "pixel":
+    if not _is_interleaved(dataset):
         return np.asarray(dataset.read(indexes, window=window)).transpose(1, 2, 0)
     shape = (window.height, window.width, len(indexes))
     values = np.empty(shape, dataset.dtypes[indexes[0] - 1])

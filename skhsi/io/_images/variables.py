@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from itertools import takewhile
+from math import prod
 from pathlib import Path
 from typing import Any
 
@@ -23,8 +24,10 @@ Opener = Callable[[Path], AbstractContextManager[Any]]
 # Names of the image itself, where it lies beside its abundances or uncertainties.
 _IMAGE_NAMES = (
     *("reflectance", "surface_reflectance", "reflectance_data", "radiance"),
-    *("toa_radiance", "rrs", "rhos", "y", "v"),
+    *("toa_radiance", "rrs", "rhos"),
 )
+# So do papers on unmixing, but elsewhere these may name a smaller array of targets.
+_MATRIX_NAMES = ("y", "v")
 
 
 @dataclass(frozen=True)
@@ -49,7 +52,7 @@ class Variable:
     @property
     def length(self) -> int | None:
         """The number of values, if they lie along one axis."""
-        size = int(np.prod(self.shape, dtype=object))
+        size = prod(self.shape)
         return size if size == max(self.shape, default=1) else None
 
     def storage(self, axes: Axes = (0, 1)) -> Storage:
@@ -127,7 +130,7 @@ class Variables:
             chosen = [n for n in fitting if wanted in (n, n.replace("/", "."))]
             chosen = chosen or [n for n in fitting if n.endswith(f"/{wanted}")]
         elif request.ndim == 3:
-            named = [name for name in fitting if leaf_of(name) in _IMAGE_NAMES]
+            named = [name for name in fitting if self._is_named_as_image(name, fitting)]
             chosen = (
                 named or [n for n in fitting if self._has_wavelengths(n)] or fitting
             )
@@ -146,6 +149,10 @@ class Variables:
         raise ValueError(
             f"{self.path} {problem}. Choose with variable= among: {listing}."
         )
+
+    def _is_named_as_image(self, name: str, fitting: Sequence[str]) -> bool:
+        is_largest = prod(self[name].shape) == max(prod(self[n].shape) for n in fitting)
+        return leaf_of(name) in _IMAGE_NAMES + (_MATRIX_NAMES if is_largest else ())
 
     def _has_wavelengths(self, name: str) -> bool:
         return not self._listed_lengths(name).isdisjoint(self[name].shape)

@@ -4,6 +4,7 @@ import base64
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
+from math import prod
 from pathlib import Path
 from typing import Any
 
@@ -22,7 +23,7 @@ _MARKERS = ("zarr.json", ".zgroup", ".zarray")
 
 class _ZarrStorage(VariableStorage):
     def check_plausible(self) -> None:
-        claimed = int(np.prod(self.shape, dtype=object)) * self.dtype.itemsize
+        claimed = prod(self.shape) * self.dtype.itemsize
         check_claim(self.path, _stored_bytes(self.path), claimed)
 
 

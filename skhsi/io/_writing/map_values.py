@@ -133,8 +133,8 @@ def _one_line(name: object) -> str:
     return "".join(c if c.isprintable() else " " for c in str(name))
 
 
-def row_ranges(shape: tuple[int, ...]) -> Iterator[slice]:
+def row_ranges(shape: tuple[int, ...], least_height: int = 1) -> Iterator[slice]:
     """Yield the rows of the strips in which an image is written."""
-    height = max(1, STRIP_BYTES // (8 * shape[1] * shape[2]))
+    height = max(1, least_height, STRIP_BYTES // (8 * shape[1] * shape[2]))
     for top in range(0, shape[0], height):
         yield slice(top, min(top + height, shape[0]))

@@ -11,6 +11,8 @@ from skhsi.io._writing.maps import publish
 from skhsi.scene import Pixels, Scene
 from skhsi.utils.arrays import Array
 
+TURNED_STRIP_BYTES = 2**28
+
 
 def write_scene(
     path: str | PathLike[str], scene: Scene, *, overwrite: bool = False
@@ -69,10 +71,22 @@ class _SceneImage(Image):
                 scene.band_names.tolist(), scene.shape[2]
             )
 
+    def _least_height(self) -> int:
+        """Return the height of strips that do not decode a tile over and over."""
+        source = self._scene.source
+        if not source.is_tiled:
+            return 1
+        if self.lookup is None:
+            return int(source.tiling.around(0)[0].stop)
+        # A strip of a turned grid crosses most of the tiles.
+        return TURNED_STRIP_BYTES // (
+            self.shape[1] * self.shape[2] * self.dtype.itemsize
+        )
+
     def strips(self) -> Iterator[tuple[slice, Array]]:
         _, n_cols, n_bands = self.shape
         valid = self._scene.mask.ravel()
-        for rows in row_ranges(self.shape):
+        for rows in row_ranges(self.shape, self._least_height()):
             if self.lookup is None:
                 index = np.arange(rows.start * n_cols, rows.stop * n_cols)
             else:
