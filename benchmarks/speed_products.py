@@ -89,7 +89,7 @@ def measure(name, path):
     command = [sys.executable, __file__, "--window", path]
     held = int(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout)
     ours, bare = best_times(
-        lambda: read_whole(path), lambda: read_bare(path), repeats=2
+        lambda: read_whole(path), lambda: read_bare(path), repeats=3
     )
     print(
         f"{name}: a window holds {held / 1e6:.0f} MB (target 200, "

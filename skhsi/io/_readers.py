@@ -13,7 +13,7 @@ from skhsi.io._images import (
     rasters,
     zarr,
 )
-from skhsi.io._images.envi_files import missing_header
+from skhsi.io._images.envi_files import DATA_SUFFIXES, missing_header
 from skhsi.io._labels import features, regions
 from skhsi.io._libraries import (
     asd,
@@ -99,7 +99,10 @@ def find_reader(path: Path, *kinds: Kind) -> Reader:
     if path.suffix.lower() in _RAW_SUFFIXES:
         raise missing_header(path)
     known = ", ".join(reader.name for reader in READERS if reader.kind in kinds)
-    raise ValueError(f"{path} is in an unknown format. The known ones are: {known}.")
+    message = f"{path} is in an unknown format. The known ones are: {known}."
+    if path.is_file() and path.suffix.lower() in DATA_SUFFIXES:
+        message += f" Is it raw values? {missing_header(path)}"
+    raise ValueError(message)
 
 
 def open_raster(path: Path, request: Request) -> Raster:

@@ -6,6 +6,7 @@ import warnings
 import zipfile
 from xml.etree import ElementTree
 
+import geopandas
 import h5py
 import numpy as np
 import pytest
@@ -205,6 +206,13 @@ def test_labels_reach_a_swath_from_the_ground(tmp_path, counts, clear):
     cols, rows = place.to_cells(np.dstack([east, north])).astype(int).transpose(2, 0, 1)
     assert_array_equal(place.lookup[rows, cols].ravel(), np.arange(east.size))
     assert (place.lookup[[0, -1], [0, -1]] == -1).all()
+    points = geopandas.points_from_xy(
+        east[[3, 9], [14, 0]], north[[3, 9], [14, 0]], crs=4326
+    )
+    found = read_labels(
+        geopandas.GeoDataFrame({"class": [1, 2]}, geometry=points), scene
+    )
+    assert np.argwhere(found).tolist() == [[3, 14], [9, 0]]
     labels = counts[..., 0] % 3 + 1
     path = write_map(tmp_path / "labels.tif", labels, like=scene)
     assert_array_equal(read_labels(path, scene), labels * scene.mask)

@@ -11,7 +11,6 @@ from typing import BinaryIO
 
 import numpy as np
 
-from skhsi.io._images.envi_files import find_envi_files  # noqa: F401
 from skhsi.io._images.header import Header
 from skhsi.utils.arrays import Array
 
