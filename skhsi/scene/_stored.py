@@ -188,11 +188,10 @@ class StoredSource(Source):
         windows = list(self.tiling.windows())
 
         def read_strip(raw: Array, values: Array, found: Array) -> None:
-            if raw.strides[-1] != raw.itemsize:
-                raw = raw.copy(order="K")  # Now compact, and in the cache for both.
-            found[...] = np.where(
-                found == VALID, self.fill.screen(raw, self.bands, self._live), found
-            )
+            if raw.strides[-1] * raw.shape[-1] > 2 * TILE_BYTES:
+                raw = raw.copy(order="K")  # Gathers bands that lie all over a file.
+            screened = self.fill.screen(raw, self.bands, self._live)
+            np.copyto(found, screened, where=found == VALID)
             self._decode(raw, values, is_compact=True)
             values[found != VALID] = np.nan
 

@@ -124,6 +124,10 @@ class Fill:
             suspects |= ~(raw.min(axis=-1).astype(float) > low)
         if not most < high:
             suspects |= ~(raw.max(axis=-1).astype(float) < high)
+        if suspects.any():  # Most are plain fill, as their first band shows.
+            is_fill = ~is_measured(raw[..., 0], markers)
+            states[is_fill] = SPOILT
+            suspects &= ~is_fill
         if suspects.any():
             spectra, before = raw[suspects], states[suspects]
             ends = np.array([spectra.min(axis=1), spectra.max(axis=1)], float)
