@@ -166,7 +166,8 @@ def test_a_bare_zarr_array(tmp_path, cube):
     chunk.write_bytes(chunk.read_bytes()[:50])
     with pytest.raises(ValueError, match="truncated"):
         read_scene(path)
-    zarr.open_array(path, mode="r+").resize((9000,) * 3)
+    facts = json.loads((path / "zarr.json").read_text())
+    (path / "zarr.json").write_text(json.dumps(facts | {"shape": [9000] * 3}))
     with pytest.raises(ValueError, match="but describes"):
         read_scene(path)
 
