@@ -22,7 +22,7 @@ NOISE_MARGIN = 3.0
 # Exact mixtures end in an axis with this many times the variance of the next.
 CLIFF = 7.5
 # The mean squared angle, in rad², by which a material may vary and still be one.
-VARIATION = 1.2e-3
+VARIATION = 1.35e-3
 # In a scene of low contrast, that is at most this share of the scene's own.
 MAX_VARIATION_SHARE = 0.06
 
