@@ -60,6 +60,19 @@ def test_scattered_pixels_are_no_patch():
     assert fit(cube).n_endmembers_ == 3
 
 
+def test_a_spoiled_band_has_no_say():
+    clean, _ = varying_scene()
+    cube = clean.copy()
+    cube[..., 60] += np.random.default_rng(0).exponential(cube.mean(), cube.shape[:2])
+    sound, spoiled = fit(clean), fit(cube)
+    assert sound.spoiled_bands_.tolist() == []
+    assert spoiled.spoiled_bands_.tolist() == [60]
+    assert np.abs(spoiled.abundances_ - sound.abundances_).mean() < 0.01
+    assert_allclose(
+        spoiled.transform(Scene(clean).pixels()), spoiled.abundances_, 0, 1e-9
+    )
+
+
 def test_a_resampled_image_has_the_same_materials():
     cube = varying_scene()[0][::2, ::2]
     once, repeated = fit(cube), fit(cube.repeat(3, axis=0).repeat(3, axis=1))

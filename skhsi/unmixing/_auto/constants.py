@@ -11,15 +11,16 @@ MAX_SEARCHED = 2**16
 N_RARE = 2048
 # The fewest pixels that can be a material.
 MIN_PATCH = 6
-# The axes in which materials are sought, unless their number needs more.
+# The axes in which materials are sought, unless their number needs more. Fewer bands
+# than this cannot show their own noise.
 N_AXES = 12
 # How often a mean is refined: over like neighbours, a cell's pixels or the pure ones.
 N_PASSES = 4
 
-# --- Whether materials vary ---
+# --- Noise and variation ---
 # Noise can account for this many times its own variance.
 NOISE_MARGIN = 3.0
-# Exact mixtures end in an axis with this many times the variance of the next.
+# One variance stands clear of another, such as the next axis's, past this many times.
 CLIFF = 7.5
 # The mean squared angle, in rad², by which a material may vary and still be one.
 VARIATION = 1.35e-3
@@ -27,7 +28,8 @@ VARIATION = 1.35e-3
 MAX_VARIATION_SHARE = 0.06
 
 # --- The materials ---
-# The groups of like pixels among which they are chosen.
+# The groups of like pixels among which they are chosen. It also sets the points that
+# a patch's gap is sought among, and those that fit each coordinate of a simplex.
 N_CELLS = 128
 # A pixel weighs as its power does, up to about this many times the mean power.
 GLARE = 3.0

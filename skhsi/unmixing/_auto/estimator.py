@@ -1,5 +1,7 @@
 """Blind unmixing that chooses its own method."""
 
+from collections.abc import Callable
+
 import numpy as np
 from sklearn.utils import check_random_state
 
@@ -8,6 +10,7 @@ from skhsi.unmixing._auto.materials import find_materials
 from skhsi.unmixing._auto.searched import Searched
 from skhsi.unmixing._repeats import informative_rows
 from skhsi.unmixing._sample import Sample
+from skhsi.utils.abundances import AbundanceSolver
 from skhsi.utils.arrays import Array, Seed, row_norms
 
 
@@ -58,6 +61,9 @@ class AutoUnmixer(Unmixer):
         How many pixels each endmember is the mean of; 0 if it was extrapolated.
     purity_threshold_ : float
         The least share of one material at which a pixel counted as pure.
+    spoiled_bands_ : ndarray of shape (n_spoiled,)
+        The columns of ``X`` whose noise is over a tenth of the signal, and far above
+        the others'. They have no say in the abundances.
     outliers_ : ndarray of shape (n_outliers,)
         The rows of ``X`` that the search left out as faulty. They still get abundances.
         Past 65,536 rows, a sample and the most unusual of the rest are searched.
@@ -106,6 +112,7 @@ class AutoUnmixer(Unmixer):
         self.brightness_varies_ = not found.is_level
         if self.brightness_varies_ or self.endmember_scale == "peak":
             self.constraint_ = "scaled"
+        self.spoiled_bands_ = found.spoiled_bands
         self.materials_vary_ = not found.is_exact
         self.purity_threshold_ = found.purity
         self.has_pure_pixels_ = bool(found.n_pure.all())
@@ -115,3 +122,9 @@ class AutoUnmixer(Unmixer):
             peaks = np.abs(endmembers).max(axis=1, keepdims=True)
             endmembers /= np.where(peaks > 0, peaks, 1)
         return endmembers
+
+    def abundance_function(self) -> Callable[[Array], Array]:
+        """Return the map to abundances, which ignores the spoiled bands."""
+        endmembers = self.endmembers_.copy()
+        endmembers[:, self.spoiled_bands_] = 0
+        return AbundanceSolver(endmembers, self.constraint_)

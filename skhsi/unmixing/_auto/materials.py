@@ -24,6 +24,7 @@ class Materials:
     purity: float
     is_exact: bool
     is_level: bool
+    spoiled_bands: Array
 
 
 def find_materials(
@@ -58,4 +59,7 @@ def find_materials(
         is_sound = cuts <= constants.VARIATION * row_norms(beyond) ** 2
         is_sound &= is_exact or is_sound.all()
         endmembers[is_sound], n_pure[is_sound] = physical[is_sound], 0
-    return Materials(endmembers, n_pure, purity, is_exact, bool(space.height))
+    # Where materials vary, a band's scale stands out only if its noise is gross.
+    is_spoiled = space.scales**2 > constants.CLIFF * np.median(space.scales**2)
+    spoiled = np.flatnonzero(is_spoiled & (not is_exact))
+    return Materials(endmembers, n_pure, purity, is_exact, bool(space.height), spoiled)
