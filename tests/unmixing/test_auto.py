@@ -234,3 +234,4 @@ def test_the_corner_scene_at_20_db(data_home):
     for seed in range(3):
         data = datasets.make_corner_scene(endmembers=plants, snr=20, random_state=seed)
         assert errors(data)[1] <= 0.008
+    assert AutoUnmixer().fit(data.scene.pixels()).n_endmembers_ == 5

@@ -36,11 +36,13 @@ def exact_count(searched: Searched, count: int | None) -> int:
         return 0
     if count:
         return count if rank <= count else 0
-    if drop > constants.CLIFF:
-        return rank
-
-    points, variances = SignalSpace.of_exact_mixtures(moments, rank).denoised(searched)
-    return rank if _is_simplex(points, variances, rank) else 0
+    if drop <= constants.CLIFF:
+        space = SignalSpace.of_exact_mixtures(moments, rank)
+        if not _is_simplex(*space.denoised(searched), rank):
+            return 0
+    # HySime leaves out an axis that is weaker than the noise, however sure it is.
+    step = (values[rank] - noise) / (max(values[rank + 1], chance) - noise)
+    return rank + int(n_spare >= constants.N_AXES and step**2 > constants.NOISE_MARGIN)
 
 
 def _is_simplex(points: Array, variances: Array, count: int) -> bool:
