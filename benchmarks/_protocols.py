@@ -29,8 +29,8 @@ def halves(X, y):
     """
     splits = []
     for places in X.coords.T:
-        cut = int(np.median(places))
-        sides = places < cut - 2, places >= cut + 2
+        cut = np.median(places)
+        sides = places < cut - 2, places > cut + 2
         kept = [
             c for c in np.unique(y) if min(sum(y[side] == c) for side in sides) >= 10
         ]

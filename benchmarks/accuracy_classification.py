@@ -175,7 +175,7 @@ CONSTANTS = {
     "Guide cleanings": (multiscale, "N_CLEANINGS", [0, 4]),
     "Whitening power": (features, "POWER", [0.3, 1]),
     "Spectral ridge": (spectral, "RIDGE", [0.005, 0.1]),
-    "A region's power in training": (spectral, "REGION_POWER", [0, 1]),
+    "A region's power in training": (spectral, "REGION_POWER", [0.5, 1]),
     "A region's power as evidence": (blend, "REGION_POWER", [0, 1]),
 }
 

@@ -21,7 +21,7 @@ from skhsi.classification import AutoClassifier, SPCADTRFClassifier
 from skhsi.datasets import fetch_indian_pines, make_field_scene
 from skhsi.model_selection import PerClassShuffleSplit
 from skhsi.preprocessing import DTRF, MNF
-from skhsi.preprocessing._mnf import MAX_PAIRS
+from skhsi.scene._neighbours import MAX_PAIRS
 
 SCALES = DTRF().scales
 

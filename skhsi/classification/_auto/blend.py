@@ -12,7 +12,7 @@ from skhsi.utils.arrays import Array
 
 # What the factors are when the labels say nothing, and how far they are expected to
 # stray: the local scores' beside a label and anywhere, then each spectral view's.
-PRIOR_MEANS = (9.0, 0.7, 1.0, 2.0, 0.3)
+PRIOR_MEANS = (9.0, 1.0, 0.8, 2.0, 0.2)
 PRIOR_DEVIATIONS = (3.0, 1.5, 1.5, 1.5, 1.5)
 # All but the first sum to the sharpness on new ground. That is held more firmly, since
 # twenty held-out regions show the shares far better than they show the sum.

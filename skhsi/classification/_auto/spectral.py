@@ -16,8 +16,8 @@ GAMMA = 0.15
 RIDGE = 0.02
 # The rows' weights sum to their number, up to this.
 MAX_EVIDENCE = 1000
-# A region of n pixels counts as n to this power. Every class counts alike.
-REGION_POWER = 0.25
+# A region of n pixels counts as n to this power, so as one. Every class counts alike.
+REGION_POWER = 0.0
 # The scatter within classes is whitened after adding this times its mean variance.
 SHRINKAGE = 0.5
 MAX_CENTRES = 192
