@@ -35,7 +35,7 @@ class GNMF(Unmixer):
     the endmembers drift away from the data for as long as the descent runs.
 
     The graph does little. On no real scene that we tried does any ``lam`` improve the
-    endmembers or the abundances by much (:doc:`/results/unmixing`), and the default
+    endmembers or the abundances measurably (:doc:`/results/unmixing`), and the default
     leaves them almost as ``lam=0`` does. Pixels with nearly the same spectrum already
     get nearly the same abundances.
 

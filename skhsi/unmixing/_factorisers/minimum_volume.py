@@ -23,6 +23,7 @@ SOFTEST = 0.02
 SOFTNESS_STEP = 10
 N_WARM_UPS = 6
 WARM_UP_STEPS = 75
+WARM_UP_TOL = 1e-5
 
 
 class Misfit:
@@ -93,9 +94,9 @@ def minimum_volume_simplex(
         if softness <= weight:
             break
         softer = _Objective(few, variance, softness, constraint)
-        warmed = _descend(softer, warmed, min(max_iter // 4, WARM_UP_STEPS), 10 * tol)[
-            0
-        ]
+        warmed = _descend(
+            softer, warmed, min(max_iter // 4, WARM_UP_STEPS), WARM_UP_TOL
+        )[0]
         softness /= SOFTNESS_STEP
     if warmed is not start and (value := objective(warmed)[0]) < history[0]:
         start = warmed
