@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from functools import partial
-from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
@@ -99,7 +98,9 @@ class SSPP(Preprocessor):
         )
         pixels = check_pixels(self, X, reset=True)
         arguments = pixels.flat_index, n_clusters, self.random_state
-        if isinstance(self.random_state, Integral):  # All ρ1 and ρ2 then share this.
+        self._purity: PurityModel
+        # With a fixed seed, all ρ1 and ρ2 share the clusters.
+        if isinstance(self.random_state, int | np.integer):
             self._purity, table = pixels.scene.cached(_cluster, *arguments)
         else:
             self._purity, table = _cluster(pixels.scene, *arguments)
