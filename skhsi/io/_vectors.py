@@ -22,6 +22,8 @@ _LINKED_CRS = re.compile(rb'(?is)"crs"\s*:\s*\{[^}]{0,999}"(href|url)"')
 _GEOMETRY_KEY = re.compile(rb'"geometry"\s*:')
 X_NAMES = ("lon", "long", "longitude", "lng", "x", "easting")
 Y_NAMES = ("lat", "latitude", "y", "northing")
+# What R, pandas, spreadsheets and databases write for a missing value.
+_GAPS = ("NA", "NaN", "nan", "#N/A", "NULL", "None", "")
 _CSV_OPTIONS = {
     "X_POSSIBLE_NAMES": ",".join(X_NAMES),
     "Y_POSSIBLE_NAMES": ",".join(Y_NAMES),
@@ -76,6 +78,8 @@ def read_layer(path: Path, layer: str, max_features: int | None = None) -> Layer
             **(_CSV_OPTIONS if is_csv else {}),
         )
     fields, crs = dict(zip(facts["fields"], columns, strict=True)), facts["crs"]
+    if is_csv:
+        fields = {name: _with_gaps(column) for name, column in fields.items()}
     if is_csv and {"lat", "latitude"} & set(map(str.lower, fields)):
         crs = crs or "EPSG:4326"
     # GDAL passes over a feature whose "type" is mistyped, and says nothing.
@@ -86,6 +90,18 @@ def read_layer(path: Path, layer: str, max_features: int | None = None) -> Layer
     shapes = np.full(len(ids), None) if shapes is None else shapes
     shapes = import_extra("shapely", "io").from_wkb(shapes, on_invalid="fix")
     return Layer(path, shapes, crs, ids, fields)
+
+
+def _with_gaps(column: Array) -> Array:
+    """Return numbers among which a program wrote NA as numbers, with NaN."""
+    if column.dtype.kind != "O":
+        return column
+    is_gap = np.array([str(cell).strip() in _GAPS for cell in column], bool)
+    try:
+        numbers = np.where(is_gap, "nan", column).astype(float)
+    except (TypeError, ValueError):
+        return column
+    return numbers if is_gap.any() and not is_gap.all() else column
 
 
 def _check_file(file: Probe) -> None:

@@ -25,6 +25,28 @@ def test_a_float_raster_with_a_rim_of_nan(geotiff, cube, scene, utm):
     assert set(scene.labelled(labels)[1]) == {1, 2}
 
 
+def test_a_background_of_99(geotiff):
+    with pytest.warns(UserWarning, match="99 is taken for unlabelled"):
+        labels = read_labels(geotiff(np.where(CLASSES, CLASSES, 99).astype("u1")))
+    assert_array_equal(labels, CLASSES)
+    rare = np.where(CLASSES == 3, 99, CLASSES).astype("u1")
+    assert_array_equal(read_labels(geotiff(rare)), rare)
+
+
+def test_a_small_patch_of_0_may_be_a_class(geotiff):
+    path = geotiff(np.array([[0, 1, 1, 1], [2, 2, 2, 2]], "u1"))
+    with pytest.warns(UserWarning, match=r"unlabelled=\[\] if 0 is a class"):
+        assert read_labels(path)[0, 0] == 0
+    assert read_labels(path, unlabelled=0)[0, 0] == 0
+
+
+def test_a_jpeg_is_refused(tmp_path):
+    image = pytest.importorskip("PIL.Image")
+    image.fromarray(CLASSES.astype("u1") * 80).save(tmp_path / "labels.jpg")
+    with pytest.raises(ValueError, match=r"JPEG.*PNG or TIFF"):
+        read_labels(tmp_path / "labels.jpg")
+
+
 def test_rasters_that_are_not_labels(geotiff, cube):
     with pytest.raises(ValueError, match=r"scene\.tif: .* whole numbers"):
         read_labels(geotiff(cube[..., 0] / 7))

@@ -283,6 +283,32 @@ def test_a_table_of_plots(scene, tmp_path):
     )
 
 
+def plots(path, *values):
+    rows = [f"{364100 + 30 * i},5809960,{value}\n" for i, value in enumerate(values)]
+    path.write_text("x,y,cover\n" + "".join(rows))
+    return path
+
+
+@pytest.mark.filterwarnings("ignore:.*states no CRS")
+def test_missing_values_in_a_table_of_plots(scene, tmp_path):
+    with pytest.warns(UserWarning, match="1 of 3 features have no value"):
+        X, y, _ = read_samples(plots(tmp_path / "a.csv", 1.5, "NA", 2), scene)
+    assert (X.flat_index.tolist(), y.tolist()) == ([0, 2], [1.5, 2])
+    with pytest.warns(UserWarning, match="1 values are -9999"):
+        _, y, _ = read_samples(plots(tmp_path / "b.csv", 1, -9999), scene)
+    assert y.tolist() == [1, -9999]
+
+
+@pytest.mark.filterwarnings("ignore:.*states no CRS")
+def test_samples_from_several_files_keep_their_plots_apart(scene, tmp_path):
+    paths = [plots(tmp_path / "a.csv", 5, 6), plots(tmp_path / "b.csv", 7)]
+    X, y, groups = read_samples(paths, scene)
+    assert (X.flat_index.tolist(), y.tolist()) == ([0, 1, 0], [5, 6, 7])
+    assert groups.tolist() == ["0:1", "0:2", "1:1"]
+    with pytest.raises(ValueError, match="text in some files"):
+        read_samples([*paths, plots(tmp_path / "c.csv", "bare")], scene)
+
+
 def test_measured_values_are_not_classes(frame, scene):
     with pytest.raises(ValueError, match="read_samples"):
         read_labels(frame(shapely.Point(0.5, 0.5), cover=[0.3]), scene)

@@ -134,8 +134,47 @@ def test_layouts(read, text, names, wavelengths):
 
 
 def test_a_rising_spectrum_is_not_taken_for_microns(read):
-    library = read("soil,grass\n0.2,0.05\n0.25,0.1\n0.37,0.04\n0.4,0.5")
+    with pytest.warns(UserWarning, match="from 0.2 to 0.4, head that 'wavelength'"):
+        library = read("soil,grass\n0.2,0.05\n0.25,0.1\n0.37,0.04\n0.4,0.5")
     assert (library.names.tolist(), library.wavelengths) == (["soil", "grass"], None)
+
+
+def test_a_title_that_passes_for_names_hides_no_axis(read):
+    with pytest.warns(UserWarning, match="first spectrum, from 462 to 2420"):
+        read("Field spectra\n462 8580\n570 4145\n2087 120\n2420 5479")
+
+
+def test_a_unit_after_in_is_part_of_the_heading(read):
+    library = read("Wavelength in nm oak\n400 0.1\n500 0.2")
+    assert (library.names.tolist(), library.spectra.tolist()) == (["oak"], [[0.1, 0.2]])
+
+
+@pytest.mark.parametrize("mark", ".,")
+def test_a_sample_of_a_large_table_tells_its_decimal_mark(read, mark):
+    spectra = np.random.default_rng(0).uniform(0, 12, (30, 400)).round(3)
+    rows = [f"{400 + i};" + ";".join(map(str, row)) for i, row in enumerate(spectra.T)]
+    assert_array_equal(read("\n".join(rows).replace(".", mark)).spectra, spectra)
+
+
+def test_rare_units_are_not_taken_for_nm(read):
+    table = ",a\n4000,.1\n9000,.2"
+    assert_allclose(read("Wavelength (Å)" + table).wavelengths, [400, 900])
+    with pytest.warns(UserWarning, match="gives no wavelengths|is taken for the"):
+        assert read("Energy (eV),a\n400,.1\n410,.2\n420,.3").wavelengths is None
+
+
+def test_a_raman_axis_is_a_shift_unless_it_is_a_length(read):
+    with pytest.warns(UserWarning, match="Raman shift"):
+        assert read("Raman, cm-1\n400\t.1\n500\t.2\n600\t.1").wavelengths is None
+    assert read("Raman, nm\n400\t.1\n500\t.2\n600\t.1").wavelengths[0] == 400
+
+
+def test_percent_after_a_name_is_that_spectrum_s_unit(read):
+    library = read("nm,oak (%),sand\n400,10,0.3\n500,20,0.4")
+    assert_allclose(library.spectra, [[0.1, 0.2], [0.3, 0.4]])
+    with pytest.warns(UserWarning, match="left out 1"):
+        library = read("name,moisture (%),400,500\noak,12,1000,2000")
+    assert library.spectra.tolist() == [[1000, 2000]]
 
 
 def test_widths_bad_bands_and_missing_values(read):

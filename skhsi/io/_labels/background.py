@@ -17,6 +17,8 @@ BLANK_NAME = re.compile(
 )
 # What tools use in place of 0, where their classes count from 0.
 FILLS = (-1, -99, -128, -999, -9999, -32768, -(2**31), 255, 999, 9999, 32767, 65535)
+# These serve as classes too, so they are suspect only where they cover the most.
+RARE_FILLS = (99, 127, 254)
 BLACK, WHITE = (0, 0, 0), (255, 255, 255)
 
 
@@ -48,6 +50,12 @@ def background_values(census: Census) -> set[int]:
         return blanks if 0 in named else {0, *blanks}
     n_fill = n_suspect + sum(census.nodata.values()) + sum(counts[v] for v in blanks)
     if not suspects and not (n_zeros and (n_fill or any(census.nodata))):
+        if 0 < n_zeros < n_commonest / 2:
+            warn(
+                f"{census.origin}: 0 is taken for unlabelled, although it covers far "
+                "less than a class does. Pass unlabelled=0 if so, or unlabelled=[] if "
+                "0 is a class."
+            )
         return {0, *blanks}
     # A background covers more than any class does.
     if suspects and (n_suspect <= n_commonest or len(rest) < 2):
@@ -75,6 +83,8 @@ def _looks_like_fill(value: int, census: Census) -> bool:
         # A picture's palette may put its black or white ground at any index.
         is_ground = colors.get(value) in (BLACK, WHITE) and 0 in counts
         is_ground = is_ground and colors.get(0) not in (BLACK, WHITE)
+        is_far = all(other < value / 2 for other in counts if other != value)
+        is_ground |= value in RARE_FILLS and is_far
         return is_ground and 2 * counts[value] > sum(counts.values())
     below = sorted(other for other in counts if other < value)
     if value < 0 or 2 * counts[value] > sum(counts.values()):

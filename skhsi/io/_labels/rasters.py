@@ -10,6 +10,7 @@ import numpy as np
 from skhsi.io._labels.background import Census, background_colors, background_values
 from skhsi.io._labels.label_map import LabelMap
 from skhsi.io._raster import Color, Raster
+from skhsi.io._recognition import Probe
 from skhsi.io._writing.legend import checked_color
 from skhsi.scene import Scene, describe_grid, overlap
 from skhsi.utils.arrays import Array
@@ -17,6 +18,7 @@ from skhsi.utils.fill import is_measured
 from skhsi.utils.labels import whole_numbers
 
 MAX_COLORS = 256
+JPEG = b"\xff\xd8\xff"
 
 
 @dataclass
@@ -82,6 +84,11 @@ def _codes(raster: Raster) -> _Codes:
     if n_bands != 1 and (n_bands not in (3, 4) or storage.dtype != np.uint8):
         raise ValueError(
             f"{path} has {n_bands} bands; a label raster has one, or is an RGB picture."
+        )
+    if Probe(path).starts(JPEG):
+        raise ValueError(
+            f"{path} is a JPEG, whose compression makes up values along the edges of "
+            "classes. Save the labels from their source as PNG or TIFF."
         )
     window = slice(0, n_rows), slice(0, n_cols)
     raw = storage.load(*window)

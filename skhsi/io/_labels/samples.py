@@ -9,10 +9,12 @@ from typing import Any
 import numpy as np
 
 from skhsi.io._labels.claims import has_value, warn
-from skhsi.io._labels.features import claims_of, layer_of
+from skhsi.io._labels.features import Fields, claims_of, layer_of
 from skhsi.io._readers import find_reader
 from skhsi.scene import Pixels, Scene
 from skhsi.utils.arrays import Array
+
+NODATA_MARKS = (-999, -9999, -32768)
 
 
 def read_samples(
@@ -31,7 +33,7 @@ def read_samples(
 
     Parameters
     ----------
-    path : path-like or GeoDataFrame
+    path : path-like, a list of them, or GeoDataFrame
         A vector file, such as a shapefile, a GeoPackage, GeoJSON, or a CSV file
         with columns ``lon`` and ``lat``; or ENVI's regions of interest as text.
     like : Scene
@@ -49,7 +51,8 @@ def read_samples(
         The field's values, as they are stored.
     groups : ndarray of shape (n_samples,)
         The feature's id, or the GeoDataFrame's index. Pass it to a splitter such as
-        ``GroupKFold``, so that no plot is on both sides.
+        ``GroupKFold``, so that no plot is on both sides. For a list of files it
+        is text, such as ``"1:17"`` for feature 17 of the second file.
 
     See Also
     --------
@@ -67,6 +70,8 @@ def read_samples(
     >>> X.coords.tolist(), y.tolist(), groups.tolist()
     ([[0, 0], [1, 2]], [80, 0], [1, 2])
     """
+    if isinstance(path, list | tuple):
+        return _from_files(path, like, field, layer)
     if hasattr(path, "geometry"):
         claims = claims_of(layer_of(path), like, field, keep_small=True)
     else:
@@ -86,12 +91,32 @@ def read_samples(
         values = np.array(values.tolist())
     if values.dtype.kind == "U":
         _warn_of_spoilt_numbers(claims.origin, values)
+    elif n_marks := np.count_nonzero(is_mark := np.isin(values, NODATA_MARKS)):
+        warn(
+            f"{claims.origin}: {n_marks} values are {values[is_mark][0]:g}, which "
+            "often means that none was measured. They are kept; leave such cells empty."
+        )
     return Pixels(like, pixels[rows]), values, claims.ids[features[rows]]
+
+
+def _from_files(
+    paths: Sequence[Any], like: Scene, field: Fields, layer: str | None
+) -> tuple[Pixels, Array, Array]:
+    """Join the samples of several files, whose ids may well repeat."""
+    if not paths:
+        raise ValueError("The list of files is empty.")
+    parts = [read_samples(path, like, field, layer=layer) for path in paths]
+    rows, values, ids = zip(*parts, strict=True)
+    if len({part.dtype.kind == "U" for part in values}) > 1:
+        raise ValueError("The field holds text in some files and numbers in others.")
+    groups = [f"{file}:{id_}" for file, part in enumerate(ids) for id_ in part]
+    pixels = np.concatenate([part.flat_index for part in rows])
+    return Pixels(like, pixels), np.concatenate(values), np.array(groups)
 
 
 def _warn_of_spoilt_numbers(origin: object, values: Array) -> None:
     """One cell such as "n/a" makes text of a whole field."""
     texts = np.unique(values).tolist()
-    words = [text for text in texts if not re.fullmatch(r"[-+\d.eE]+", text.strip())]
+    words = [text for text in texts if not re.fullmatch(r"[-+\d.,eE]+", text.strip())]
     if 0 < len(words) <= len(texts) / 2:
         warn(f"{origin}: the values are text, since {words[0]!r} is not a number.")

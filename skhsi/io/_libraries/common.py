@@ -17,6 +17,7 @@ from skhsi.utils.arrays import Array
 from skhsi.utils.wavelengths import states_unit, to_nanometres
 
 MAX_TEXT_BYTES = 2**28
+MAX_CELLS = 2**25
 # Tables cannot declare a fill value, and no spectrum takes these by chance.
 FILL_VALUES = (-999, -9999, -32768)
 # Past this number, the same light in nm and in cm⁻¹ gives overlapping ranges.
@@ -27,6 +28,9 @@ PERCENT = re.compile(
     r"(?i)^\W*%\W*$|\b(refl|trans)[\w.]*\W*(in )?(%|percent)"
     r"|(^| )% ?(r|t|refl\w*)$|^r ?\(?%"
 )
+# "oak (%)" is a spectrum's unit, but "moisture (%)" elsewhere says nothing of spectra.
+_OWN_PERCENT = re.compile(rf"{PERCENT.pattern}|[(\[]%[)\]]$")
+_RARE_UNIT = r"(?<=[(\[])(?:å|angstroms?|k?ev)(?=[)\]])"
 _LENGTH = re.compile(r"wave|wellen|longueur|wv?l|lambda|λ")
 _CONTROL_BYTES = re.compile(rb"[\x00-\x08\x0e-\x19\x1c-\x1f]")
 
@@ -74,16 +78,23 @@ def bands_in_nm(
     centres: Array | None,
     title: str,
     fwhm: Array | None = None,
+    spectra: Array | Sequence[Array] = (),
 ) -> tuple[Array | None, Array | None]:
     """Convert an axis by its title, or else warn that it gives no wavelengths."""
     if centres is None:
+        if len(spectra) and _could_be_axis(spectra[0]):
+            warn(
+                f"{path} gives no wavelengths. If they are its first spectrum, from "
+                f"{spectra[0][0]:g} to {spectra[0][-1]:g}, head that 'wavelength'."
+            )
         return None, fwhm
     title = title.casefold()
-    stated = re.findall(rf"(?<![a-z])(?:{UNIT}|wave.?number)", title)
+    stated = re.findall(rf"(?<![a-z])(?:{UNIT}|wave.?number|{_RARE_UNIT})", title)
     unit = options.unit or (stated[-1].replace("_", " ") if stated else title)
     wavelengths, widths = to_nanometres(centres, fwhm, unit)
     is_length = states_unit(unit) or _LENGTH.search(title)
-    if "shift" in title and not options.unit:
+    is_raman = "raman" in title and not re.fullmatch(r"nm|.m|nano.*|micro.*", unit)
+    if (is_raman or "shift" in title) and not options.unit:
         problem = "is a Raman shift"
     elif wavelengths is None and counts_up(centres):
         return None, fwhm
@@ -102,17 +113,17 @@ def bands_in_nm(
 
 def as_fractions(path: Path, spectra: Array, own_notes: Array, notes: Array) -> Array:
     """Divide by 100 the spectra that are headed as percent, or all if a title is."""
-    is_percent = np.array([_says_percent(texts) for texts in own_notes], bool)
+    is_percent = np.array([_says(_OWN_PERCENT, texts) for texts in own_notes], bool)
     if not is_percent.any():
-        is_percent[:] = _says_percent(notes.ravel("K"))
+        is_percent[:] = _says(PERCENT, notes.ravel("K"))
     if is_percent.any() and not (spectra[is_percent] > 1.5).any():
         warn(f"{path} says percent, but its values look like fractions, and are kept.")
         return spectra
     return spectra / np.where(is_percent, 100, 1)[:, None]
 
 
-def _says_percent(texts: Iterable[str]) -> bool:
-    return any(PERCENT.search(text[:200]) for text in filter(None, texts))
+def _says(pattern: re.Pattern[str], texts: Iterable[str]) -> bool:
+    return any(pattern.search(text[:200]) for text in filter(None, texts))
 
 
 def make_library(
@@ -149,6 +160,13 @@ def counts_up(values: Array) -> bool:
     return (
         len(values) > 0 and values[0] in (0, 1) and bool((np.diff(values) == 1).all())
     )
+
+
+def _could_be_axis(values: Array) -> bool:
+    """Return whether numbers only rise or only fall, in the range of nm or of µm."""
+    is_steady = len(values) > 2 and len({*np.sign(np.diff(values))}) == 1
+    is_steady = is_steady and values[0] != values[1]
+    return is_steady and to_nanometres(values)[0] is not None
 
 
 def find_heading(path: Path, wanted: str, headings: Sequence[str]) -> int:

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from skhsi.io._libraries import common
-from skhsi.io._libraries.common import UNIT, counts_up, warn
+from skhsi.io._libraries.common import MAX_CELLS, UNIT, bands_in_nm, counts_up, warn
 from skhsi.io._recognition import Reader
 from skhsi.io._spelling import unguarded
 from skhsi.library import SpectralLibrary
@@ -15,7 +15,6 @@ from skhsi.utils.arrays import Array
 from skhsi.utils.extras import import_extra
 from skhsi.utils.wavelengths import to_nanometres
 
-MAX_CELLS = 2**25
 # pandas pads short lines with empty cells, so each line gets a mark at its end.
 _END, _ABSENT = "\x03", np.array(None)
 _VERBATIM = {"dtype": object, "na_filter": False, "skipinitialspace": True}
@@ -37,6 +36,7 @@ _ROLES = {
 }
 _ANY_ROLE = "|".join(f"(?P<{name}>{words})" for name, words in _ROLES.items())
 _HEADING = re.compile(rf"(?i)\W*(?:{_ANY_ROLE})(?:[\W_]*(?:in.)?(?:{UNIT}))?[\W_]*")
+_WORD = r'"[^"]*"|(?:^# )?\S+(?:\b [(\[]\S*| in [nuµμ]m\b|(?<=[a-z.]{4}) %\B)?'
 _SPOILT = re.compile(r"(?i)^(|nan|inf|n.?a)$|^[\d#]|\b\d{3}|\d\.\d")
 
 
@@ -62,22 +62,24 @@ def split_cells(path: Path, text: str, seps: str = ";\t|, ") -> tuple[Array, str
     if cells is None or any(_END in cell and cell.count(sep) > 3 for cell in quoted):
         raise ValueError(f"{path} is not a valid table: a quote is left open.")
     strip = (lambda cell: cell.replace(end, "").strip()) if len(quoted) else str.strip
-    clean = np.frompyfunc(strip, 1, 1)(cells)
-    clean[(cells == _END).cumsum(axis=1) > 0] = None
-    return clean, sep
+    is_past_end = np.logical_or.accumulate(cells == _END, axis=1)
+    return np.where(is_past_end, _ABSENT, np.frompyfunc(strip, 1, 1)(cells)), sep
 
 
 def _to_numbers(path: Path, cells: Array, sep: str, decimal: str | None) -> Array:
     """Return each cell's value, or NaN, under the decimal mark that most cells need."""
-    point = comma = np.array(np.frompyfunc(_number, 1, 1)(cells), float)
-    if sep == ";" or decimal == "," or "," in "".join(filter(None, cells.ravel("K"))):
-        comma = np.array(np.frompyfunc(_number, 2, 1)(cells, ","), float)
+    texts = [cell for cell in cells.ravel("K") if cell and not cell.isdigit()]
+    sample, read = texts[:: len(texts) // 5000 + 1], np.vectorize(_number, [float])
+    marks = ".," if sep == ";" or decimal == "," or "," in "".join(sample) else ".."
+    point, comma = (read(sample, mark) for mark in marks)
     lead = np.isnan(comma).sum() - np.isnan(point).sum()
     if (differs := (point < comma) | (point > comma)).any() and not (decimal or lead):
         both = f"{point[differs][0]:g} or {comma[differs][0]:g}"
         raise ValueError(f"{path}: a number could be {both}. Pass decimal='.' or ','.")
-    is_comma = decimal == "," if decimal else lead < 0
-    return np.asarray(np.where(np.isnan(point) | (is_comma & differs), comma, point))
+    first, other = ",." if (decimal == "," if decimal else lead < 0) else marks
+    is_left = np.isnan(values := read(cells, first))
+    values[is_left] = read(cells[is_left], other)
+    return np.asarray(values)
 
 
 def _number(cell: str | None, decimal: str = ".") -> float:
@@ -99,10 +101,9 @@ def _score(line: str, sep: str) -> float:
 
 def _words(line: str, widths: set[int]) -> list[str]:
     """Split at any padding, or else so that names keep their single spaces."""
-    words = re.findall(r'"[^"]*"|(?:^# )?\S+(?:\b [(\[]\S*|(?<=[a-z.]{4}) %\B)?', line)
     names = re.split(r"\s{2,}|\t", line.strip())
     is_padded = len(names) in widths and not re.search(r"\d [-.]?\d", line)
-    return names if is_padded else words
+    return names if is_padded else re.findall(_WORD, line)
 
 
 class _Layout:
@@ -242,7 +243,7 @@ def _read(path: Path, options: common.Options) -> SpectralLibrary:
     values[np.isin(values, common.FILL_VALUES) | ~values[is_bbl].all(axis=0)] = np.nan
     notes = np.where(table.roles == "", "", table.cells)
     spectra = common.as_fractions(path, values[kept], notes[lines][kept], notes)
-    bands = common.bands_in_nm(path, options, centres, " ".join(table.texts), fwhm)
+    bands = bands_in_nm(path, options, centres, " ".join(table.texts), fwhm, values)
     return common.make_library(path, spectra, labels[kept, 0], labels[kept, 1], *bands)
 
 
