@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from skhsi.io._images.band_files import are_bands, stacked_files
-from skhsi.io._images.stack import in_natural_order
+from skhsi.io._images.stack import differ_in_numbers, in_natural_order
 from skhsi.io._products.quality import apply_flags
 from skhsi.io._raster import Raster, Request
 from skhsi.io._readers import open_raster
@@ -102,7 +102,9 @@ def read_scene(
                 "mask= suits one image. Of tiles, take scene.pixels(mask)."
             )
         return Scene.mosaic(make(raster, None) for raster in rasters.values())
-    ordered = in_natural_order(list(rasters))
+    ordered = list(rasters)
+    if differ_in_numbers(ordered):
+        ordered = in_natural_order(ordered)
     if ordered != paths and wavelengths is not None:
         raise ValueError(
             "Bands are stacked in natural order, so list the files and wavelengths= "

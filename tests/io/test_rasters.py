@@ -110,6 +110,13 @@ def test_one_file_for_each_band(band_files, cube, utm, tmp_path):
         read_scene(band_files[::-1], wavelengths=WAVELENGTHS)
 
 
+def test_band_files_with_no_numbers_keep_the_list_s_order(geotiff, cube):
+    names = ["s2_green.tif", "s2_red.tif", "s2_nir.tif"]
+    paths = [geotiff(cube[..., band], name) for band, name in enumerate(names)]
+    scene = read_scene(paths, wavelengths=[560, 660, 860])
+    assert_array_equal(scene.cube, cube[..., :3])
+
+
 def test_band_files_keep_their_own_fill_scale_and_wavelength(geotiff, cube):
     def edit(dataset):
         dataset.scales = [0.5]

@@ -139,6 +139,11 @@ def stacked(parts: Sequence[Raster]) -> Raster:
     )
 
 
+def differ_in_numbers(paths: Sequence[Path]) -> bool:
+    """Return whether files are numbered, so that their names give an order."""
+    return len({tuple(_NUMBER.findall(str(path))) for path in paths}) > 1
+
+
 def in_natural_order(paths: Sequence[Path]) -> list[Path]:
     """Sort files so that band 2 comes before band 10, and 450.25 before 450.5."""
     split = [_NUMBER.split(str(path.with_suffix("")).lower()) for path in paths]
