@@ -76,9 +76,9 @@ def _to_numbers(path: Path, cells: Array, sep: str, decimal: str | None) -> Arra
     if (differs := (point < comma) | (point > comma)).any() and not (decimal or lead):
         both = f"{point[differs][0]:g} or {comma[differs][0]:g}"
         raise ValueError(f"{path}: a number could be {both}. Pass decimal='.' or ','.")
-    first, other = ",." if (decimal == "," if decimal else lead < 0) else marks
-    is_left = np.isnan(values := read(cells, first))
-    values[is_left] = read(cells[is_left], other)
+    marks = ",." if (decimal == "," if decimal else lead < 0) else marks
+    is_left = np.isnan(values := read(cells, marks[0]))
+    values[is_left] = read(cells[is_left], marks[1])
     return np.asarray(values)
 
 
