@@ -29,7 +29,8 @@ def mapped_areas(class_map: ArrayLike, like: Scene) -> tuple[dict[int, float], s
     areas : dict
         By class, as :func:`area_estimates` takes them.
     unit : {"hectares", "pixels"}
-        Pixels, if the scene has no coordinate system on the Earth.
+        Pixels, if the scene has no coordinate system on the Earth, or the map is in
+        the shape of a swath.
 
     Examples
     --------
@@ -42,9 +43,12 @@ def mapped_areas(class_map: ArrayLike, like: Scene) -> tuple[dict[int, float], s
     labels = np.asarray(class_map)
     if labels.ndim != 2:
         raise ValueError(f"A class map is (rows, cols); got shape {labels.shape}.")
-    crs = like.crs
+    place: Any = like.georeference
+    # A map in the shape of pixels that lie on no grid has cells of no one size.
+    is_off_grid = like.transform is None and labels.shape == like.shape[:2]
+    crs = None if is_off_grid else like.crs
     is_on_earth = crs is not None and (crs.is_geographic or crs.is_projected)
-    sizes = _hectares(like.transform, crs, labels.shape) if is_on_earth else np.ones(1)
+    sizes = _hectares(place.affine, crs, labels.shape) if is_on_earth else np.ones(1)
     areas: dict[int, float] = {}
     for row, size in zip(labels, np.broadcast_to(sizes, len(labels)), strict=True):
         for label, count in zip(*np.unique(row, return_counts=True), strict=True):

@@ -15,6 +15,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from rasterio.warp import reproject
 
 from skhsi import Scene
+from skhsi.cli import main
 from skhsi.io import read_labels, read_scene, write_map, write_scene
 from tests.io import mock_products as mock
 
@@ -308,3 +309,20 @@ def test_a_product_of_many_tiles(write, tmp_path, counts, cloud, monkeypatch):
     )
     assert_array_equal(scene.cube, whole.cube)
     assert_array_equal(scene.mask, whole.mask)
+
+
+def classify_command(path, shape, folder):
+    np.save(folder / "labels.npy", 1 + (np.indices(shape)[1] >= shape[1] // 2))
+    labels = ["--labels", str(folder / "labels.npy"), "--folds", "0"]
+    assert main(["classify", str(path), "-o", str(folder / "out"), *labels]) == 0
+    return (folder / "out" / "report.txt").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize("write", mock.SWATHS)
+def test_a_swath_is_classified_and_its_areas_are_pixels(write, tmp_path, counts, clear):
+    path = write(tmp_path, counts, clear)
+    assert "Pixels  Share" in classify_command(path, SHAPE[:2], tmp_path)
+
+
+def test_emit_is_classified_and_its_areas_are_those_of_its_grid(emit, cube, tmp_path):
+    assert "Hectares  Share" in classify_command(emit, cube.shape[:2], tmp_path)
