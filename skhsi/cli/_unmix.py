@@ -62,7 +62,8 @@ def run(arguments: Namespace) -> None:
             model.endmembers_, names, wavelengths=scene.wavelengths, fwhm=scene.fwhm
         )
         write_library(drafts.folder / ENDMEMBERS, endmembers)
-        shares = np.nanmean(model.abundances_, axis=0, dtype=float)
+        shares = np.array([np.nanmean(a, dtype=float) for a in model.abundances_.T])
+        del model.abundances_  # As large as a map, which is streamed instead.
         shown = np.sort(np.argsort(-shares)[:MOST_PANELS])
         for prefix, each in scenes.items():  # The first image is last, for the summary.
             recorder = RecordingUnmixer(model, each, shown)

@@ -25,9 +25,13 @@ def adjacent_rows(coords: Array) -> Array:
 
 def sample_tiles(coords: Array, size: int, rng: np.random.RandomState) -> Array:
     """Return ``size`` sorted rows in small random tiles, which keep neighbours."""
-    down, across = (coords // constants.MIN_PATCH).T
-    _, tiles = np.unique(down * (across.max() + 1) + across, return_inverse=True)
-    turns = rng.permutation(tiles.max() + 1)[tiles]
+    side = constants.MIN_PATCH
+    tiles = coords[:, 0] // side * (coords[:, 1].max() // side + 1)
+    tiles += coords[:, 1] // side
+    # Adjacent rows mostly share a tile, so only the changes need sorting.
+    distinct = np.unique(tiles[np.append(True, tiles[1:] != tiles[:-1])])
+    tiles = np.searchsorted(distinct, tiles)
+    turns = np.take(rng.permutation(len(distinct)), tiles, out=tiles)
     return np.sort(np.argpartition(turns, size - 1)[:size])
 
 
