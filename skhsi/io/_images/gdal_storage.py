@@ -102,9 +102,7 @@ class GdalStorage(FileStorage):
             )
 
     def _opened(self) -> Any:
-        # Looking a CRS up takes longer than all the rest of opening a TIFF.
-        options = {"GEOREF_SOURCES": "NONE"} if self.driver == "GTiff" else {}
-        return reading(self.path, self.driver, self.prefix, **options)
+        return reading(self.path, self.driver, self.prefix)
 
 
 def _cut(span: slice, block: int, n_blocks: int) -> list[slice]:
