@@ -77,7 +77,7 @@ def peer_mesma(library, X):
 
 def mesma():
     library, X = jasper_ridge_problem()
-    models = MESMA(library).fit(X).models_
+    models = MESMA(library, max_rmse=0.025, min_gain=0.007).fit(X).models_
     same = (models == peer_mesma(library, X)).all(axis=1).mean()
     print(
         f"MESMA on Jasper Ridge: {(models >= 0).any(axis=1).mean():.1%} of pixels "

@@ -54,7 +54,7 @@ def mesma():
     library, X = jasper_ridge_problem()
     compare(
         "MESMA, Jasper Ridge, 10 spectra a class",
-        lambda: MESMA(library).fit(X),
+        lambda: MESMA(library, max_rmse=0.025, min_gain=0.007).fit(X),
         "mesma",
         lambda: peer_mesma(library, X),
         5,

@@ -202,7 +202,7 @@ def _other_units(trial: _Trial) -> None:
 def _common_units(trial: _Trial) -> None:
     """Multiplying all spectra by one number changes no label and no abundance."""
     expected = trial.run(trial.scene())
-    for unit in 1.01, 1e4:
+    for unit in 1.01, 255, 1e4:
         found = trial.run(trial.scene(unit * trial.cube), unit)
         _assert_alike(trial.estimator, found, expected)
 

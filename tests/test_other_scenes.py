@@ -1,5 +1,7 @@
 """A fitted model refuses bands and units that are not those it learned."""
 
+from itertools import product
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -9,7 +11,12 @@ from sklearn.preprocessing import FunctionTransformer, Normalizer, StandardScale
 from skhsi import Scene
 from skhsi.base import UnitsError
 from skhsi.classification import BTC, AutoClassifier, SPCADTRFClassifier
-from skhsi.datasets import make_field_scene, make_mixed_scene
+from skhsi.datasets import (
+    fetch_jasper_ridge,
+    fetch_samson,
+    make_field_scene,
+    make_mixed_scene,
+)
 from skhsi.library import SpectralLibrary
 from skhsi.preprocessing import DTRF, SceneTransformer
 from skhsi.unmixing import MESMA, VCA, LinearUnmixer
@@ -33,7 +40,7 @@ def test_another_dead_band_is_refused_without_wavelengths():
         model.predict(Scene(second).pixels())
 
 
-@pytest.mark.parametrize("factor", [1e-4, 1e-2, 1e2, 1e4])
+@pytest.mark.parametrize("factor", [1e-4, 1e-2, 0.1, 10, 1e3, 1e4])
 @pytest.mark.parametrize(
     "model",
     [
@@ -62,7 +69,26 @@ def test_units_are_judged_on_the_scene_and_not_on_the_batch():
     cube[:3] *= 1e-4
     model = VCA(3, random_state=0).fit(MIXED.scene.pixels())
     assert np.isfinite(model.transform(Scene(cube).pixels()[:60])).all()
-    assert np.isfinite(model.transform(Scene(cube / 10).pixels())).all()
+
+
+@pytest.mark.parametrize("fetch", [fetch_jasper_ridge, fetch_samson])
+def test_a_dark_landscape_is_told_from_a_tenfold_unit(fetch, data_home):
+    scene = fetch(data_home=data_home, download=False).scene
+    model = VCA(3, random_state=0).fit(scene.pixels())
+    corners = product(range(0, 90, 10), repeat=2)
+    crops = [scene.crop(slice(i, i + 10), slice(j, j + 10)) for i, j in corners]
+    assert min(crop.cube.max() for crop in crops) < scene.cube.max() / 5  # Water.
+    for crop in crops:
+        model.transform(crop.pixels())
+    for factor in 10, 0.1:
+        with pytest.raises(UnitsError, match=f"by {1 / factor:g}, or"):
+            model.transform(Scene(scene.cube * factor).pixels())
+
+
+@pytest.mark.parametrize("factor", [0.1, 10, 1000])
+def test_a_library_that_is_off_by_an_odd_power_of_ten(factor):
+    with pytest.raises(UnitsError, match=rf"library\.scaled\({factor:g}\)"):
+        LinearUnmixer(LIBRARY).fit(Scene(factor * MIXED.scene.cube).pixels())
 
 
 @pytest.mark.parametrize("cls", [LinearUnmixer, MESMA])
@@ -73,11 +99,14 @@ def test_a_percent_library_on_an_image_of_ten_thousandths(cls, light):
         cls(LIBRARY.scaled(100)).fit(scene.pixels())
 
 
-def test_one_wild_value_does_not_move_mesmas_limits():
-    spectra = MIXED.endmembers.copy()
-    spectra[1, 4] = 2.5
-    mesma = MESMA(spectra).fit(MIXED.scene.pixels())
-    assert (mesma.max_rmse_, mesma.min_gain_) == (0.025, 0.007)
+def test_mesmas_limits_follow_any_unit_and_no_wild_value():
+    X, spectra = np.asarray(MIXED.scene.pixels()), MIXED.endmembers.copy()
+    mesma = MESMA(spectra).fit(X)
+    assert 0 < (mesma.models_ < 0).all(axis=1).mean() < 0.9
+    for unit in 0.03, 255, 1000:
+        assert_array_equal(MESMA(unit * spectra).fit(unit * X).models_, mesma.models_)
+    spectra[spectra.mean(axis=1).argmax(), 4] = 250
+    assert MESMA(spectra).fit(X).max_rmse_ == mesma.max_rmse_
 
 
 def test_bands_that_a_product_blanked_do_not_count():

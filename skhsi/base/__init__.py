@@ -1,7 +1,8 @@
 """What a new estimator is built from: bases, validators and row helpers."""
 
+from skhsi.base._known import check_known, known_names, on_used_bands, pair_spectra
 from skhsi.base._preprocessor import Preprocessor
-from skhsi.base._sameness import check_units, typical_spectra
+from skhsi.base._sameness import typical_spectra
 from skhsi.base._unmixer import Unmixer
 from skhsi.base._validation import (
     check_labels,
@@ -12,7 +13,12 @@ from skhsi.base._validation import (
     require_pixels,
 )
 from skhsi.scene import Rows, map_rows, reduce_rows, row_moments
-from skhsi.utils.parameters import check_count, check_number, check_option
+from skhsi.utils.parameters import (
+    auto_or_number,
+    check_count,
+    check_number,
+    check_option,
+)
 from skhsi.utils.units import UnitsError
 
 __all__ = [
@@ -20,15 +26,19 @@ __all__ = [
     "Rows",
     "UnitsError",
     "Unmixer",
+    "auto_or_number",
     "check_count",
+    "check_known",
     "check_labels",
     "check_number",
     "check_option",
     "check_pixels",
     "check_spectra",
-    "check_units",
     "is_spatial",
+    "known_names",
     "map_rows",
+    "on_used_bands",
+    "pair_spectra",
     "reduce_rows",
     "refuse_image",
     "require_pixels",

@@ -111,8 +111,8 @@ def _spare_pixels(cls: type) -> None:
                 return wrapped(self, X, *arguments, **options)
             result = wrapped.__wrapped__(self, X, *arguments, **options)
             # Later steps get this one's features, whose size says nothing of units.
-            vouches = self.depends_on_units and not hasattr(self, "_follows_units")
-            if vouches and isinstance(result, Pixels) and result.scene is not X.scene:
+            is_derived = isinstance(result, Pixels) and result.scene is not X.scene
+            if is_derived and self.depends_on_units:
                 result.scene.has_checked_units = True
             return result
 

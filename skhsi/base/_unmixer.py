@@ -118,8 +118,10 @@ class Unmixer(TransformerMixin, BaseEstimator):
     def _constraint(self) -> str:
         return getattr(self, "constraint_", "full")
 
-    def _follows_units(self, spectra: Array, factor: float) -> bool:
-        return self._constraint == "scaled"
+    @property
+    def depends_on_units(self) -> bool:
+        """Whether other units are refused: they are, unless brightness is free."""
+        return self._constraint != "scaled"
 
     def _keep_abundances(self, rows: Rows) -> None:
         self.abundances_ = self._unmix(rows)

@@ -58,19 +58,15 @@ def open_further(arguments: Namespace, first: Scene) -> dict[str, Scene]:
         if prefix.casefold() in map(str.casefold, scenes):
             prefix = f"{path.stem}_{len(scenes) + 1}_"
         scene = open_scene(Namespace(**{**vars(arguments), "files": [path]}))
-        if scene.wavelengths is not None and first.wavelengths is not None:
-            near = np.abs(scene.wavelengths[:, None] - first.wavelengths) <= 0.1
-        else:
-            near = scene.band_indices[:, None] == first.band_indices
-            near &= scene.bands.n_original == first.bands.n_original
-        if len(lacking := first.band_indices[~near.any(axis=0)]):
+        positions = scene.bands.positions_of(first.bands)
+        if len(lacking := first.band_indices[positions < 0]):
             raise ValueError(
                 f"{path} lacks {len(lacking)} of the first image's bands, from "
                 f"band {lacking[0]}. If they are dead there, leave them out with "
                 "--drop-bands; an image of another sensor must be resampled first."
             )
-        is_same = near.shape[0] == near.shape[1] and near.diagonal().all()
-        scenes[prefix] = scene if is_same else scene.select_bands(near.argmax(axis=0))
+        is_same = scene.bands.matches(first.bands)
+        scenes[prefix] = scene if is_same else scene.select_bands(positions)
     return scenes
 
 

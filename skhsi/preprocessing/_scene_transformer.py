@@ -19,6 +19,8 @@ from skhsi.utils.sampling import subsample
 
 # The default sample: 256 MB of float64, or a kernel matrix of 32 MB.
 MAX_VALUES = 2**25
+# How many spectra are transformed in a fit, to learn what the features are like.
+N_PROBED = 8
 MAX_KERNEL_SAMPLES = 2000
 
 
@@ -100,7 +102,10 @@ class SceneTransformer(Preprocessor):
             every_seed = [self.random_state, *seeds.values()]
             fitted = learn(self.fit_on, rows, _fit_sample, *arguments, seeds=every_seed)
         self.estimator_ = estimator.fit(np.array(rows), y) if fitted is None else fitted
-        n_features = self.pixel_function()(np.asarray(rows[:1])).shape[1]
+        probe = np.asarray(rows[:N_PROBED])
+        features = self.pixel_function()(probe)
+        n_features = features.shape[1]
+        self._suits_any_unit = _suits_any_unit(self.pixel_function(), probe, features)
         self.__dict__.pop("n_features_out_", None)
         if not _keeps_bands(self.estimator_, rows.shape[1], n_features):
             self.n_features_out_ = n_features
@@ -111,11 +116,10 @@ class SceneTransformer(Preprocessor):
         count = len(super().get_feature_names_out(input_features))
         return np.array([f"scenetransformer{i}" for i in range(count)], object)
 
-    def _follows_units(self, spectra: Array, factor: float) -> bool:
-        """Whether the output ignores the unit, as SNV's does, or just passes it on."""
-        given, restored = map(self.pixel_function(), (spectra, spectra / factor))
-        margin = 1e-3 * np.abs(restored).max()
-        return any(np.allclose(given / f, restored, 0, margin) for f in (1, factor))
+    @property
+    def depends_on_units(self) -> bool:  # type: ignore[override]
+        """Whether other units are refused: they are, unless the fit found no need."""
+        return not getattr(self, "_suits_any_unit", False)
 
     @property
     def _estimator(self) -> Any:
@@ -139,6 +143,22 @@ class SceneTransformer(Preprocessor):
             self._estimator
         ).input_tags.positive_only
         return tags
+
+
+def _suits_any_unit(
+    function: Callable[[Array], Array], spectra: Array, features: Array
+) -> bool:
+    """Whether the features ignore the unit, as SNV's do, or just pass it on."""
+
+    def follows(factor: float) -> bool:
+        found, margin = function(factor * spectra), 1e-3 * np.abs(features).max()
+        return any(np.allclose(found / f, features, 0, margin) for f in (1, factor))
+
+    try:
+        with np.errstate(all="ignore"):
+            return follows(100) and follows(1 / 100)
+    except ValueError:  # The transformer itself refuses such values.
+        return False
 
 
 def _keeps_bands(estimator: Any, n_bands: int, n_features: int) -> bool:

@@ -13,7 +13,6 @@ from skhsi.utils.wavelengths import (
     WAVELENGTH_TOLERANCE_NM,
     given_in_nanometres,
     limits_in_nanometres,
-    same_wavelengths,
 )
 
 
@@ -51,11 +50,32 @@ class Bands:
         labels = _per_band(names, "band_names", n_bands, str)
         return cls(n_bands, np.arange(n_bands), centres, widths, labels)
 
-    def matches(self, other: "Bands") -> bool:
-        """Return whether these are the same bands: by wavelength, or else by index."""
+    def same_as(self, other: "Bands", subtract: Any = np.subtract) -> Array:
+        """Return which bands equal the other's: by wavelength, or else by index.
+
+        With ``np.subtract.outer``, each is compared with all of the other's.
+        """
         if self.wavelengths is None or other.wavelengths is None:
-            return np.array_equal(self.indices, other.indices)
-        return same_wavelengths(self.wavelengths, other.wavelengths)
+            return np.asarray(subtract(self.indices, other.indices) == 0)
+        gaps = np.abs(subtract(self.wavelengths, other.wavelengths))
+        return np.asarray(gaps <= WAVELENGTH_TOLERANCE_NM)
+
+    def matches(self, other: "Bands") -> bool:
+        """Return whether these are the same bands, in the same order."""
+        is_as_long = len(self.indices) == len(other.indices)
+        return is_as_long and bool(self.same_as(other).all())
+
+    def positions_of(self, other: "Bands") -> Array:
+        """Return where each of the other's bands is among these, or else −1."""
+        has_centres = self.wavelengths is not None and other.wavelengths is not None
+        if not has_centres and self.n_original != other.n_original:
+            return np.full(len(other.indices), -1)
+        if self.matches(
+            other
+        ):  # Where detectors overlap, two bands may share a centre.
+            return np.arange(len(self.indices))
+        same = self.same_as(other, np.subtract.outer)
+        return np.where(same.any(axis=0), same.argmax(axis=0), -1)
 
     def __str__(self) -> str:
         nm = self.wavelengths

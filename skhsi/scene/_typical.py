@@ -7,8 +7,8 @@ from skhsi.scene._sources import Source
 from skhsi.scene._tiling import flat_indices
 from skhsi.utils.arrays import Array
 from skhsi.utils.sampling import subsample
+from skhsi.utils.units import N_SPECTRA
 
-N_SPECTRA = 128
 N_TILES = 4
 
 

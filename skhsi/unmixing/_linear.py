@@ -2,8 +2,7 @@
 
 from typing import Any
 
-from skhsi.base import Rows, Unmixer, check_option
-from skhsi.unmixing._known import pair
+from skhsi.base import Rows, Unmixer, check_option, known_names, pair_spectra
 from skhsi.utils.abundances import CONSTRAINTS
 from skhsi.utils.arrays import Array
 
@@ -52,7 +51,8 @@ class LinearUnmixer(Unmixer):
     def find_endmembers(self, rows: Rows) -> Array:
         """Put the endmembers on the rows' bands."""
         self.constraint_ = check_option(self.constraint, "constraint", CONSTRAINTS)
-        spectra = pair(self, rows, self.endmembers)
+        spectra = pair_spectra(self, rows, self.endmembers)
+        self.endmember_names_ = known_names(self.endmembers)
         if len(spectra) > MAX_ENDMEMBERS:
             raise ValueError(
                 f"LinearUnmixer takes at most {MAX_ENDMEMBERS:,} endmembers; got "

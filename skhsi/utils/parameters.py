@@ -30,6 +30,12 @@ def check_number(
     return float(value)
 
 
+def auto_or_number(value: Any, name: str, auto: float) -> float:
+    """Validate a parameter that is "auto" or a number that is not negative."""
+    is_auto = isinstance(value, str) and value == "auto"
+    return float(auto) if is_auto else check_number(value, name)
+
+
 def check_option(value: Any, name: str, options: Collection[str]) -> str:
     """Validate a parameter that names one of several choices."""
     if not isinstance(value, str) or value not in options:

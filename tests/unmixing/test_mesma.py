@@ -7,9 +7,11 @@ from numpy.testing import assert_allclose, assert_array_equal
 from skhsi.datasets import fetch_jasper_ridge
 from skhsi.unmixing import MESMA
 
+PUBLISHED = {"max_rmse": 0.025, "min_gain": 0.007}
+
 
 def literal(x, library, classes, shade, max_classes):
-    """Fit every model in turn, with the default limits."""
+    """Fit every model in turn, with the published limits."""
     choice, simpler = ((), [], np.nan), np.inf
     for size in range(1, max_classes + 1):
         best = ((), [], np.inf)
@@ -37,7 +39,9 @@ def test_equals_a_search_model_by_model(max_classes, shade):
         * rng.uniform(0.15, 1.1, (140, 1))
     )
     X += rng.normal(0, 0.005, X.shape)
-    mesma = MESMA(library, classes, max_classes=max_classes, shade=np.full(12, shade))
+    mesma = MESMA(
+        library, classes, max_classes=max_classes, shade=np.full(12, shade), **PUBLISHED
+    )
     result = mesma.fit(X).unmix(X)
     assert set((result.models >= 0).sum(axis=1)) == set(range(max_classes + 1))
     assert_array_equal(mesma.transform(X), result.fractions)
@@ -96,6 +100,6 @@ def test_jasper_ridge_models_equal_the_mesma_package(data_home):
         table.em_per_class,
         log=lambda *_, **__: None,
     )[0][:, :, 0]
-    ours = MESMA(library).fit(X).models_
+    ours = MESMA(library, **PUBLISHED).fit(X).models_
     assert (ours >= 0).any(axis=1).mean() > 0.3
     assert (ours == theirs.T).all(axis=1).mean() >= 0.99

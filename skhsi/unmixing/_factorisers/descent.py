@@ -8,10 +8,9 @@ from sklearn.base import BaseEstimator, clone
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_random_state
 
-from skhsi.base import Rows, check_count, check_number
+from skhsi.base import Rows, check_count, check_known, check_number
 from skhsi.unmixing._extractors.steering import extract
 from skhsi.unmixing._extractors.vca import VCA
-from skhsi.unmixing._known import check_endmembers
 from skhsi.unmixing._sample import Sample
 from skhsi.utils.arrays import Array
 from skhsi.utils.sampling import subsample
@@ -58,7 +57,7 @@ def _start(model: Any, sample: Sample, rng: np.random.RandomState) -> Array:
         found = extract(init, sample) if is_ours else init.fit(sample.rows).endmembers_
         start = np.asarray(found, np.float64)
     else:
-        start = check_endmembers(init, sample.rows.shape[1], "init")
+        start = check_known(init, sample.rows.shape[1], "init")
     model.guided_ = getattr(init, "guided_", False)
     if model.n_endmembers not in (None, sample.count(len(start))):
         raise ValueError(

@@ -6,12 +6,11 @@ from typing import Any
 import numpy as np
 from sklearn.utils import check_random_state
 
-from skhsi.base import Rows, Unmixer
+from skhsi.base import Rows, Unmixer, on_used_bands, pair_spectra
 from skhsi.unmixing._classes import group_by_class
 from skhsi.unmixing._fractions.misfits import LibraryFit, measure_misfits
 from skhsi.unmixing._fractions.mixtures import simulate_pixels
 from skhsi.unmixing._fractions.regression import HingeRegression
-from skhsi.unmixing._known import on_used_bands, pair
 from skhsi.utils.arrays import Array, Seed, row_norms
 from skhsi.utils.sampling import subsample
 
@@ -93,6 +92,8 @@ class FractionUnmixer(Unmixer):
 
     used_bands_: Array
 
+    depends_on_units = True  # Brightness is evidence: it tells trees from grass.
+
     def __init__(
         self, library: Any, classes: Any = None, *, random_state: Seed = None
     ) -> None:
@@ -102,7 +103,7 @@ class FractionUnmixer(Unmixer):
 
     def find_endmembers(self, rows: Rows) -> Array:
         """Learn the regression, and return each class's mean spectrum."""
-        self.spectra_ = pair(self, rows, self.library)
+        self.spectra_ = pair_spectra(self, rows, self.library)
         self.classes_, codes, means = group_by_class(
             self.spectra_, self.library, self.classes
         )
@@ -163,6 +164,3 @@ class FractionUnmixer(Unmixer):
             return spectra - errors, np.count_nonzero(amounts, axis=1)
 
         return fit
-
-    def _follows_units(self, spectra: Array, factor: float) -> bool:
-        return False  # Brightness is evidence: it tells trees from grass.

@@ -5,17 +5,25 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from skhsi.base import Rows, Unmixer, check_count, check_spectra, map_rows
+from skhsi.base import (
+    Rows,
+    Unmixer,
+    auto_or_number,
+    check_count,
+    check_spectra,
+    map_rows,
+    on_used_bands,
+    pair_spectra,
+)
 from skhsi.unmixing._classes import group_by_class
-from skhsi.unmixing._known import auto_or_number, on_used_bands, pair
 from skhsi.unmixing._mesma.search import ModelSearch
 from skhsi.utils.arrays import Array
 from skhsi.utils.labels import distinct_names
-from skhsi.utils.units import full_reflectance, levels
 
-# The customary limits, for reflectance from 0 to 1.
-DEFAULT_MAX_RMSE = 0.025
-DEFAULT_MIN_GAIN = 0.007
+# Shares of the library's typical value. At a reflectance of 0.25 they come to the
+# customary 0.025 and 0.007.
+DEFAULT_MAX_RMSE = 0.1
+DEFAULT_MIN_GAIN = 0.028
 # Long blocks keep the bookkeeping, which holds the GIL, small beside the search.
 BLOCK = 4096
 
@@ -57,12 +65,13 @@ class MESMA(Unmixer):
     fraction_range, shade_range : (float, float) or None
         The lowest and highest fractions allowed. None lifts the limit.
     max_rmse : float, "auto" or None, default="auto"
-        The largest error allowed, in the data's units. "auto" is 0.025 of full
-        reflectance, which is taken to be 1, 100 or 10,000 by the library's median
-        spectrum.
+        The largest error allowed, in the data's units. "auto" is a tenth of the
+        library's typical value, which is the median of its spectra's means. Published
+        protocols use a reflectance of 0.025.
     min_gain : float or "auto", default="auto"
-        The fall in RMSE that one more class must bring. "auto" is 0.007 of full
-        reflectance. Lower values give more mixed pixels.
+        The fall in RMSE that one more class must bring. "auto" is 0.028 of the
+        library's typical value, and published protocols use a reflectance of 0.007.
+        Lower values give more mixed pixels.
 
     Attributes
     ----------
@@ -119,7 +128,7 @@ class MESMA(Unmixer):
 
     def find_endmembers(self, rows: Rows) -> Array:
         """Put the library on the rows' bands, and return its class means and shade."""
-        self.spectra_ = pair(self, rows, self.endmembers)
+        self.spectra_ = pair_spectra(self, rows, self.endmembers)
         self.classes_, codes, means = group_by_class(
             self.spectra_, self.endmembers, self.classes
         )
@@ -131,14 +140,14 @@ class MESMA(Unmixer):
             )
         shade = np.asarray(shade, float)
 
-        full = full_reflectance(np.median(levels(on_used_bands(self, self.spectra_))))
+        level = np.median(np.abs(on_used_bands(self, self.spectra_)).mean(axis=1))
         self.max_rmse_ = np.inf
         if self.max_rmse is not None:
             self.max_rmse_ = auto_or_number(
-                self.max_rmse, "max_rmse", DEFAULT_MAX_RMSE * full
+                self.max_rmse, "max_rmse", DEFAULT_MAX_RMSE * level
             )
         self.min_gain_ = auto_or_number(
-            self.min_gain, "min_gain", DEFAULT_MIN_GAIN * full
+            self.min_gain, "min_gain", DEFAULT_MIN_GAIN * level
         )
         self._search = ModelSearch(
             on_used_bands(self, self.spectra_),

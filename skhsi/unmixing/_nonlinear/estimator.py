@@ -8,8 +8,15 @@ import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_array
 
-from skhsi.base import Rows, Unmixer, check_option, typical_spectra
-from skhsi.unmixing._known import on_used_bands, pair
+from skhsi.base import (
+    Rows,
+    Unmixer,
+    check_option,
+    known_names,
+    on_used_bands,
+    pair_spectra,
+    typical_spectra,
+)
 from skhsi.unmixing._nonlinear.bilinear import BilinearSolver, mix_bilinearly
 from skhsi.utils.abundances import AbundanceSolver
 from skhsi.utils.albedo import Hapke
@@ -112,7 +119,8 @@ class NonlinearUnmixer(Unmixer):
         """Put the endmembers on the rows' bands, and set the model up."""
         model = check_option(self.model, "model", tuple(MAX_ENDMEMBERS))
         hapke = Hapke(self.incidence, self.emergence, self.white)
-        spectra = pair(self, rows, self.endmembers)
+        spectra = pair_spectra(self, rows, self.endmembers)
+        self.endmember_names_ = known_names(self.endmembers)
         if len(spectra) > MAX_ENDMEMBERS[model]:
             raise ValueError(
                 f"The {model} model takes at most {MAX_ENDMEMBERS[model]:,} "

@@ -8,8 +8,16 @@ import numpy as np
 from numpy.typing import DTypeLike
 from scipy.sparse import csr_array, vstack
 
-from skhsi.base import Rows, Unmixer, check_option, map_rows
-from skhsi.unmixing._known import auto_or_number, on_used_bands, pair
+from skhsi.base import (
+    Rows,
+    Unmixer,
+    auto_or_number,
+    check_option,
+    known_names,
+    map_rows,
+    on_used_bands,
+    pair_spectra,
+)
 from skhsi.unmixing._sparse.active_set import solve_sparse
 from skhsi.unmixing._sparse.collaborative import fit_levels
 from skhsi.utils.arrays import Array, row_norms
@@ -93,7 +101,8 @@ class SparseUnmixer(Unmixer):
         """Put the library on the rows' bands, and choose spectra if asked."""
         penalty = check_option(self.penalty, "penalty", DEFAULT_LAM)
         lam = auto_or_number(self.lam, "lam", DEFAULT_LAM[penalty])
-        endmembers = pair(self, rows, self.endmembers)
+        endmembers = pair_spectra(self, rows, self.endmembers)
+        self.endmember_names_ = known_names(self.endmembers)
         spectra = np.nan_to_num(endmembers)
         power = float(np.mean(row_norms(spectra) ** 2)) or 1.0
         self.alpha_ = lam * power
