@@ -1,7 +1,7 @@
-"""Back from an unmixer's input to the spectra that were measured.
+"""Carrying an unmixer's preprocessed input back to the spectra that were measured.
 
-Candidates that are each scored on their own preprocessed pixels cannot be compared:
-the one that destroys the most has the least left to explain.
+The candidates of a search cannot be compared on their own preprocessed pixels: the
+one that discards the most would have the least left to explain, and win.
 """
 
 from collections.abc import Callable
@@ -12,9 +12,10 @@ from skhsi.scene import Pixels, Rows
 from skhsi.utils.arrays import Array
 from skhsi.utils.moments import Moments, principal_axes
 
-# Values whose mean is within this share of the measured one are still the spectra.
+# Features count as smoothed spectra if their mean spectrum differs from the measured
+# one by under this share.
 SAME_MEAN = 0.1
-# The regression keeps an axis for this many rows, so that it cannot learn their noise.
+# The regression uses one principal axis per this many rows at most, lest it fit noise.
 ROWS_PER_AXIS = 4
 # Variances below this share of the largest are single precision's rounding.
 NEGLIGIBLE = 1e-12
@@ -25,9 +26,10 @@ def measured_spectra(
 ) -> tuple[Array, Callable[[Array], Array]]:
     """Return the rows as they were measured, and the map from features to those bands.
 
-    ``features`` are the rows' float64 values in the ``used`` bands. Smoothed spectra
-    stand for themselves, so that a blur is not undone. Any other features are carried
-    back by linear regression, which inverts a projection or a change of units exactly.
+    ``features`` are the rows' float64 values in the ``used`` bands. If they are merely
+    smoothed spectra, the map is the identity, so that the blur counts against the fit.
+    Otherwise it is a linear regression, which inverts a projection or a change of units
+    exactly.
     """
     if not isinstance(rows, Pixels) or rows.scene.root.source is rows.scene.source:
         return features, np.asarray

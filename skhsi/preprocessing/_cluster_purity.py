@@ -14,14 +14,20 @@ from skhsi.utils.sampling import subsample
 from skhsi.utils.skewers import extremes, skewers
 
 N_SKEWERS = 128
-N_CLUSTERED = 4096
+MAX_CLUSTERED_PIXELS = 4096
 N_LLOYD_STEPS = 20
+# Costs within this relative distance differ only by rounding.
 TIE = 1e-9
 
 
 @dataclass
 class PurityModel:
-    """Gives any spectrum a cluster, and a purity that is 1 where PPI would count it."""
+    """Gives any spectrum a cluster and a purity.
+
+    Along each random skewer, the fitted pixels are scaled to lie from -1 to 1. A
+    spectrum's purity is its largest magnitude on any skewer, so it is 1 for the pixels
+    that PPI would count.
+    """
 
     axes: Array
     centres: Array
@@ -46,11 +52,14 @@ class PurityModel:
         rng: np.random.RandomState,
     ) -> "PurityModel":
         """Cluster coordinates on ``axes``, and find their extent along skewers."""
-        centres = _k_means(points[subsample(len(points), N_CLUSTERED)], n_clusters, rng)
+        centres = _k_means(
+            points[subsample(len(points), MAX_CLUSTERED_PIXELS)], n_clusters, rng
+        )
         directions = skewers(N_SKEWERS, len(axes), rng) / spread
         low, high = extremes(points, directions)[1]
-        reach = np.where(high > low, (high - low) / 2, 1)
-        return cls(axes, centres, directions.T / reach, (low + high) / 2 / reach)
+        half_ranges = np.where(high > low, (high - low) / 2, 1)
+        midpoints = (low + high) / 2 / half_ranges
+        return cls(axes, centres, directions.T / half_ranges, midpoints)
 
     def __call__(self, spectra: Array) -> Array:
         """Return two columns: each spectrum's cluster and its purity."""
@@ -83,9 +92,10 @@ def joint_limits(costs: Array, fractions: tuple[float, float], at_least: int) ->
         [np.searchsorted(ordered[:, i], costs[:, i]) for i in (0, 1)]
     )
     quotas = np.multiply(fractions, len(costs))
-    needed = np.sort((ranks / quotas).max(axis=1))[min(at_least, len(costs)) - 1]
-    n_kept = np.ceil(quotas * max(needed, 1) - 1e-9).astype(int).clip(1, len(costs))
-    # Halfway to the next cost, so that rounding cannot move a row across a limit.
+    # A row meets both limits once the quotas are multiplied by its larger ratio.
+    growth = np.sort((ranks / quotas).max(axis=1))[min(at_least, len(costs)) - 1]
+    n_kept = np.ceil(quotas * max(growth, 1) - 1e-9).astype(int).clip(1, len(costs))
+    # A limit lies halfway to the next cost, so that rounding moves no row across it.
     padded = np.vstack([ordered, [np.inf, np.inf]])
     last = padded[n_kept - 1, [0, 1]]
     following = padded[(costs <= last + TIE * np.abs(last)).sum(axis=0), [0, 1]]

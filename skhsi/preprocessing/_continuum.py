@@ -17,9 +17,9 @@ class ContinuumRemoval(Preprocessor):
     """Divides each spectrum by its upper convex hull, leaving its absorptions.
 
     The hull is taken over wavelength, so uneven, dropped and overlapping bands do
-    not bend it (Clark and Roush, Journal of Geophysical Research 89, 1984). The
-    result is 1 on the hull and lower within an absorption, whatever the spectrum's
-    brightness. Where the hull is not positive, as in a black pixel, it is 1.
+    not bend it. The result is 1 on the hull and lower within an absorption, whatever
+    the spectrum's brightness. Where the hull is not positive, as in a black pixel, it
+    is 1.
 
     Parameters
     ----------
@@ -32,6 +32,15 @@ class ContinuumRemoval(Preprocessor):
     wavelengths_ : ndarray of shape (n_bands,) or None
     positions_ : ndarray of shape (n_bands,)
         The horizontal axis of the hull.
+
+    See Also
+    --------
+    skhsi.library.SpectralLibrary.match : Names spectra by their absorptions.
+
+    References
+    ----------
+    Clark and Roush, "Reflectance spectroscopy: quantitative analysis techniques for
+    remote sensing applications", Journal of Geophysical Research 89, 1984.
 
     Examples
     --------
@@ -62,4 +71,5 @@ class ContinuumRemoval(Preprocessor):
         return self
 
     def pixel_function(self) -> Callable[[Array], Array]:
+        """Return the division by the hull."""
         return partial(remove_continuum, wavelengths=self.positions_)

@@ -42,6 +42,10 @@ class ImageFilter(Preprocessor):
     SceneTransformer : A step from a transformer that treats each spectrum alone.
     SceneUnion : Joins the outputs of several steps.
 
+    References
+    ----------
+    :doc:`/extending` builds a morphological profile with it.
+
     Examples
     --------
     >>> from scipy.ndimage import median_filter

@@ -5,7 +5,7 @@ from numbers import Integral
 from typing import Any, TypeVar
 
 from skhsi.base import Rows, check_option
-from skhsi.scene import Pixels, Scene, row_moments, scene_moments
+from skhsi.scene import Pixels, Scene
 
 Result = TypeVar("Result")
 
@@ -17,15 +17,14 @@ def learn(
     *arguments: Any,
     seeds: Any = (),
 ) -> Result:
-    """Return ``function(rows, *arguments)``, on all the scene's pixels if asked.
+    """Return ``function(rows, *arguments)``, or the same of all the scene's pixels.
 
-    The result is shared between folds unless one of ``seeds`` is not an integer.
+    The scene's result is cached, and so shared between folds, unless it is random:
+    that is, unless one of ``seeds`` is not an integer.
     """
     on_scene = check_option(fit_on, "fit_on", ("scene", "rows")) == "scene"
     if not (on_scene and isinstance(rows, Pixels)):
         return function(rows, *arguments)
-    if function is row_moments:  # Under the name by which other packages share them.
-        return rows.scene.cached(scene_moments)  # type: ignore[return-value]
     if all(isinstance(seed, Integral) for seed in seeds):
         return rows.scene.cached(_on_all_pixels, function, *arguments)
     return _on_all_pixels(rows.scene, function, *arguments)

@@ -1,4 +1,8 @@
-"""Finding out whether a foreign transformer's fit uses its ``y``."""
+"""Finding out whether the fit of another library's transformer uses its ``y``.
+
+The signature ``fit(X, y=None)`` does not tell. So the fit is given a stand-in for the
+labels, which stops it at the first use.
+"""
 
 import weakref
 from typing import Any, NoReturn
@@ -11,21 +15,21 @@ from skhsi.utils.arrays import Array
 
 
 class _LabelsUsed(BaseException):
-    """Ends a fit. It is no ``Exception``, so that the fit cannot catch it."""
+    """Ends a fit. It is not an ``Exception``, so ``except Exception`` lets it pass."""
 
 
-class _Tripwire(NDArrayOperatorsMixin):
-    """Stands for labels, since ``fit(X, y=None)`` does not tell if they are used."""
+class _UnusableLabels(NDArrayOperatorsMixin):
+    """Raises ``_LabelsUsed`` on any attribute access, indexing or arithmetic."""
 
-    def _trip(self, *arguments: Any, **options: Any) -> NoReturn:
+    def _stop(self, *arguments: Any, **options: Any) -> NoReturn:
         raise _LabelsUsed
 
-    __getattribute__ = __array_ufunc__ = __len__ = __iter__ = __getitem__ = _trip
+    __getattribute__ = __array_ufunc__ = __len__ = __iter__ = __getitem__ = _stop
 
 
 def fit_without_labels(estimator: Any, spectra: Array) -> Any:
     """Return the fitted estimator, or None if it looks at its ``y`` or keeps it."""
-    labels = _Tripwire()
+    labels = _UnusableLabels()
     reference = weakref.ref(labels)
     try:
         estimator.fit(spectra, labels)

@@ -1,4 +1,4 @@
-"""How alike each pixel and its neighbours are."""
+"""How much each pixel differs from its neighbours: the kernels of SPP and SSPP."""
 
 import numpy as np
 
@@ -58,15 +58,14 @@ def _shift(
                         ) ** 2
                     angle = 2 * np.arcsin(min(np.sqrt(chord) / 2, 1.0))
                     weight = 1 / ((r - row) ** 2 + (c - col) ** 2)
-                    angles += weight * (
-                        np.pi / 2 if (own > 0) != (other > 0) else angle
-                    )
+                    if (own > 0) != (other > 0):  # One of the two spectra is all zero.
+                        angle = np.pi / 2
+                    angles += weight * angle
                     weights += weight
             kept = 1 / (1 + np.sqrt(angles / weights)) ** 2 if weights else 1.0
             for band in range(n_bands):
-                shifted[row, col, band] = (
-                    cube[row, col, band] - mean[band]
-                ) * kept + mean[band]
+                deviation = cube[row, col, band] - mean[band]
+                shifted[row, col, band] = deviation * kept + mean[band]
 
 
 def heterogeneity(cube: Array, mask: Array, sigmas: tuple[float, ...]) -> Array:
@@ -98,7 +97,8 @@ def _add_difference(
 ) -> None:
     n_rows, n_cols, n_bands = cube.shape
     radius = len(taps) - 1
-    # Columns are filtered just ahead of their use, in a ring that stays in the cache.
+    # The filter is separable. Each column is filtered vertically just before the
+    # horizontal pass needs it, into a ring buffer that stays in the CPU's cache.
     ring_size = 2 * radius + 1
     ring, ring_weights = np.empty((ring_size, n_bands)), np.empty(ring_size)
     smooth = np.empty(n_bands)

@@ -31,6 +31,11 @@ class SceneUnion(Preprocessor):
     See Also
     --------
     SceneTransformer : Makes any other transformer such a step.
+    sklearn.pipeline.FeatureUnion : The same for plain arrays.
+
+    References
+    ----------
+    :doc:`/extending` tunes two filters side by side with it.
 
     Examples
     --------
@@ -42,7 +47,7 @@ class SceneUnion(Preprocessor):
     (20, 20, 11)
     """
 
-    depends_on_units = False  # Each step judges for itself.
+    depends_on_units = False  # Each step checks the units for itself.
 
     def __init__(self, transformer_list: list[tuple[str, Any]]) -> None:
         self.transformer_list = transformer_list
@@ -73,10 +78,8 @@ class SceneUnion(Preprocessor):
         rows = check_spectra(self, X, reset=True)
         self.named_transformers_ = Bunch()
         for name, step in steps.items():
-            is_kept = isinstance(step, str)
-            self.named_transformers_[name] = (
-                step if is_kept else clone(step).fit(rows, y)
-            )
+            fitted = step if step == "passthrough" else clone(step).fit(rows, y)
+            self.named_transformers_[name] = fitted
         self._widths = [part.shape[1] for part in self._parts(rows[:1])]
         self.n_features_out_ = sum(self._widths)
         return self
@@ -96,23 +99,16 @@ class SceneUnion(Preprocessor):
         return np.array([f"{name}__{i}" for name, n in pairs for i in range(n)], object)
 
     def _checked_steps(self) -> dict[str, Any]:
+        """Return the steps by name, without the dropped ones."""
         pairs = self.transformer_list
-        is_list = isinstance(pairs, list | tuple) and all(
-            isinstance(pair, list | tuple)
-            and len(pair) == 2
-            and isinstance(pair[0], str)
-            and (hasattr(pair[1], "transform") or pair[1] in ("drop", "passthrough"))
-            for pair in pairs
+        if isinstance(pairs, list | tuple) and all(map(_is_named_step, pairs)):
+            steps = {name: step for name, step in pairs if step != "drop"}
+            if steps and len(dict(pairs)) == len(pairs):
+                return steps
+        raise ValueError(
+            "transformer_list is a list of (name, transformer) pairs, with distinct "
+            f"names and at least one step; got {pairs!r}."
         )
-        steps = (
-            {name: step for name, step in pairs if step != "drop"} if is_list else {}
-        )
-        if not steps or len(dict(pairs)) < len(pairs):
-            raise ValueError(
-                "transformer_list is a list of (name, transformer) pairs, with "
-                f"distinct names and at least one step; got {pairs!r}."
-            )
-        return steps
 
     def _parts(self, rows: Any) -> list[Any]:
         parts = []
@@ -123,3 +119,11 @@ class SceneUnion(Preprocessor):
                     f"The step {name!r} dropped the scene: wrap it in SceneTransformer."
                 )
         return parts
+
+
+def _is_named_step(pair: Any) -> bool:
+    if not isinstance(pair, list | tuple) or len(pair) != 2:
+        return False
+    name, step = pair
+    is_step = hasattr(step, "transform") or step in ("drop", "passthrough")
+    return isinstance(name, str) and is_step

@@ -11,7 +11,6 @@ from skhsi.scene._rows import (
     map_tiles,
     reduce_rows,
     row_moments,
-    scene_moments,
 )
 from skhsi.scene._scene import Scene
 from skhsi.scene._sources import check_size
@@ -41,5 +40,4 @@ __all__ = [
     "overlap",
     "reduce_rows",
     "row_moments",
-    "scene_moments",
 ]

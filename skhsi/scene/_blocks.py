@@ -1,6 +1,7 @@
-"""Threaded passes over a source's pixels, a tile and then a block at a time."""
+"""Threaded passes over a source's pixels: tile by tile, and in blocks within a tile."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import TypeVar
 
 import numpy as np
@@ -14,8 +15,8 @@ Visit = Callable[[slice | Array, Array], Result]
 
 # A block of this many values, and what is made from it, stays in a core's cache.
 BLOCK_VALUES = 2**18
-# Partial results are pooled after this many blocks, which bounds their memory.
-BLOCKS_PER_ROUND = 128
+# Results are handed on after this many blocks, which bounds their memory.
+BLOCKS_AT_ONCE = 128
 
 
 def block_length(n_bands: int) -> int:
@@ -23,38 +24,41 @@ def block_length(n_bands: int) -> int:
     return min(max(BLOCK_VALUES // n_bands, 256), 4096)
 
 
-def in_rounds(
+def map_blocks(
     work: Callable[[slice], Result], n_rows: int, size: int
 ) -> Iterator[Result]:
     """Yield ``work(block)`` for each block of ``size`` rows, run in threads."""
-    step = size * BLOCKS_PER_ROUND
+
+    def work_from(start: int, block: slice) -> Result:
+        return work(slice(start + block.start, start + block.stop))
+
+    step = size * BLOCKS_AT_ONCE
     for start in range(0, n_rows, step):
-
-        def moved(block: slice, start: int = start) -> Result:
-            return work(slice(start + block.start, start + block.stop))
-
-        yield from run_blocks(moved, min(step, n_rows - start), size)
+        yield from run_blocks(
+            partial(work_from, start), min(step, n_rows - start), size
+        )
 
 
 def visit_pixels(
     visit: Visit[Result], source: Source, index: Array, size: int | None = None
 ) -> Iterator[Result]:
-    """Yield ``visit(positions, spectra)`` for each block of some flat indices."""
-    groups = (
-        source.group_by_tile(index) if source.is_tiled else [None] * bool(len(index))
-    )
-    for members in groups:
-        part = index if members is None else index[members]
+    """Yield ``visit(positions, spectra)`` for each block of some flat indices.
 
-        def work(
-            rows: slice, part: Array = part, members: Array | None = members
-        ) -> Result:
-            return visit(
-                rows if members is None else members[rows], source.take(part[rows])
-            )
+    ``positions`` says which entries of ``index`` the spectra belong to.
+    """
 
-        source.prepare(int(part[0]))
-        yield from in_rounds(work, len(part), size or block_length(source.shape[2]))
+    def visit_block(members: Array | None, block: slice) -> Result:
+        positions = block if members is None else members[block]
+        return visit(positions, source.take(index[positions]))
+
+    size = size or block_length(source.shape[2])
+    if source.is_tiled:
+        for members in source.group_by_tile(index):
+            source.prepare(int(index[members[0]]))
+            yield from map_blocks(partial(visit_block, members), len(members), size)
+    elif len(index):
+        source.prepare(int(index[0]))
+        yield from map_blocks(partial(visit_block, None), len(index), size)
 
 
 def gather(source: Source, index: Array) -> Array:

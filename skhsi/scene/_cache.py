@@ -1,4 +1,9 @@
-"""The process-wide, byte-bounded cache of label-free results."""
+"""The process-wide cache of label-free results, bounded in bytes.
+
+A key has two parts. A ``Token`` stands for a measured image, and takes its entries
+with it when it is garbage-collected. A hash stands for the functions that were applied
+to that image. A ``Memo`` holds both for one scene.
+"""
 
 import multiprocessing
 import os
@@ -19,16 +24,18 @@ Result = TypeVar("Result")
 MAX_BYTES = int(os.environ.get("SKHSI_CACHE_MB", "2048")) * 2**20
 # Decoded tiles of files are cheap to make again, so they get a small share.
 MAX_FILE_TILE_BYTES = 2**27
-# Filtered tiles that memory cannot hold go to temporary files, up to this times as
-# many bytes. Each stays open, and a process may open only so many.
+# Filtered tiles that memory cannot hold go to temporary files, which may take this
+# many times MAX_BYTES.
 DISK_FACTOR = 8
+# Each of those files stays open, and the system limits a process's open files.
 MAX_FILES = 128
 
 
 class _Entry(NamedTuple):
-    """A pickled result, with its arrays' memory beside it uncopied.
+    """A result, pickled with its arrays' buffers kept apart and not copied.
 
-    That gives its size, and gives each reader its own objects over read-only arrays.
+    Pickling measures the result's size. It also gives each reader its own objects, over
+    shared read-only arrays, so that no reader can change what the next one gets.
     """
 
     frame: bytes
@@ -40,25 +47,29 @@ class _Entry(NamedTuple):
         return pickle.loads(self.frame, buffers=self.buffers)
 
 
-_Shelf = OrderedDict[tuple[int, str], _Entry | SpilledImage]
+# Entries by token and name, with the least recently used first.
+_Store = OrderedDict[tuple[int, str], _Entry | SpilledImage]
 
-_results: _Shelf = OrderedDict()
-_file_tiles: _Shelf = OrderedDict()
-_spilled: _Shelf = OrderedDict()
-_computing: weakref.WeakValueDictionary[tuple[int, str], Any]
+_results: _Store = OrderedDict()
+_file_tiles: _Store = OrderedDict()
+_spilled: _Store = OrderedDict()
+# Threads that want the same result wait for the first to compute it.
+_key_locks: weakref.WeakValueDictionary[tuple[int, str], Any]
 _lock: Any
 _serials = count()
 _by_fingerprint: weakref.WeakValueDictionary[str, "Token"] = (
     weakref.WeakValueDictionary()
 )
-# A worker's copy of a scene dies with each task, but its results serve the next.
-_kept_for_next_task: deque["Token"] = deque(maxlen=1)
+# A worker's copy of a scene is freed after each task. Holding on to its token keeps
+# the results for the next task.
+_latest_token: deque["Token"] = deque(maxlen=1)
 
 
 def _make_locks() -> None:
-    global _lock, _computing
-    _lock = threading.RLock()  # A token can die, and clean up, while it is held.
-    _computing = weakref.WeakValueDictionary()
+    global _lock, _key_locks
+    # Re-entrant, since the garbage collector may call _forget while it is held.
+    _lock = threading.RLock()
+    _key_locks = weakref.WeakValueDictionary()
 
 
 _make_locks()
@@ -67,7 +78,7 @@ if hasattr(os, "register_at_fork"):
 
 
 class Token:
-    """Stands for one source in the cache. Its entries go when it dies."""
+    """Stands for one source in the cache. Its entries go when it is freed."""
 
     def __init__(self) -> None:
         self.serial = next(_serials)
@@ -82,25 +93,31 @@ class Token:
         with _lock:
             token = _by_fingerprint.setdefault(fingerprint, cls())
         if multiprocessing.parent_process() is not None:
-            _kept_for_next_task.append(token)
+            _latest_token.append(token)
         return token
 
     def remember_file_tile(self, name: str, load: Callable[[], Result]) -> Result:
         """Return a decoded piece of a file. The latest is kept whatever its size."""
         key = (self.serial, name)
-        return _fetch(_file_tiles, MAX_FILE_TILE_BYTES, key, load, None, n_spared=1)
+        return _fetch(_file_tiles, MAX_FILE_TILE_BYTES, key, load, None, min_entries=1)
 
 
 class Memo(NamedTuple):
-    """A place in the cache, for the results of one chain of steps on one source."""
+    """A scene's part of the cache: the results of one chain of steps on one source."""
 
     token: Token
+    #: A hash of the steps that lead from the token's source to this scene.
     lineage: str = ""
-    #: Once pinned: the user's code seen so far, and where its results go.
+    #: Set by ``pinned``: the user's objects seen so far, by id, and the token under
+    #: which results that depend on them are kept.
     pins: tuple[dict[int, object], Token] | None = None
 
     def derive(self, *recipe: object) -> "Memo":
-        """Return the place of one more step: a new one if it holds a user's code."""
+        """Return the memo of the scene that one more step makes.
+
+        A step that holds a user's code has no hash, so it starts afresh with a token of
+        its own, and shares no result.
+        """
         if name := content_name((self.lineage, recipe)):
             return Memo(self.token, name, self.pins)
         if self.pins and (name := content_name((self.name, recipe), self.pins[0])):
@@ -109,11 +126,11 @@ class Memo(NamedTuple):
 
     @property
     def name(self) -> str:
-        """What tells this place from all others in the process."""
+        """A text that tells this memo from all others in the process."""
         return f"{self.token.serial} {self.lineage}"
 
     def pinned(self) -> "Memo":
-        """Return this place for the length of one job, in which no code changes."""
+        """Return a memo for one job, during which a user's code is known by its id."""
         return self if self.pins else self._replace(pins=({}, Token()))
 
     def remember(
@@ -121,7 +138,7 @@ class Memo(NamedTuple):
     ) -> Result:
         """Return the result stored under ``name``, computing it if need be.
 
-        Only one version of a name is kept at a time.
+        Asking for another ``version`` of a name replaces the stored one.
         """
         key = (self.token.serial, f"{self.lineage} {name}")
         return _fetch(_results, MAX_BYTES, key, compute, version)
@@ -142,15 +159,10 @@ def max_disk_bytes() -> int:
 
 
 def joined(memos: list[Memo]) -> Memo:
-    """Return the place of a result that is made from those of several others."""
-    # It goes with the shortest-lived of them, which is the newest.
+    """Return the memo of a scene that is made from several others."""
+    # Its entries go with the newest token, which is the first to be freed.
     newest = max(memos, key=lambda memo: memo.token.serial)
     return newest.derive([memo.name for memo in memos])
-
-
-def cached_bytes() -> int:
-    """Return the size of all that the cache holds in memory."""
-    return _total_size(_results) + _total_size(_file_tiles)
 
 
 def _pack(result: object, version: object) -> _Entry:
@@ -161,39 +173,40 @@ def _pack(result: object, version: object) -> _Entry:
 
 
 def _fetch(
-    shelf: _Shelf,
+    store: _Store,
     limit: int,
     key: tuple[int, str],
     compute: Callable[[], Result],
     version: object,
-    n_spared: int = 0,
+    min_entries: int = 0,
     pack: Callable[[Any, object], _Entry | SpilledImage] = _pack,
 ) -> Result:
+    """Return a stored result or compute it, and evict the oldest past ``limit``."""
     with _lock:
-        only_one_computes = _computing.setdefault(key, threading.RLock())
-    with only_one_computes:
+        key_lock = _key_locks.setdefault(key, threading.RLock())
+    with key_lock:
         with _lock:
-            entry = shelf.pop(key, None)
+            entry = store.pop(key, None)
         if entry is None or entry.version != version:
             del entry  # Frees the old version before the new one is made.
             entry = pack(compute(), version)
-        if entry.size <= limit or n_spared:
+        if entry.size <= limit or min_entries:
             with _lock:
-                shelf[key] = entry
-                excess = _total_size(shelf) - limit
-                while excess > 0 and len(shelf) > n_spared:
-                    excess -= shelf.popitem(last=False)[1].size
+                store[key] = entry
+                excess = _total_size(store) - limit
+                while excess > 0 and len(store) > min_entries:
+                    excess -= store.popitem(last=False)[1].size
     return cast(Result, entry.load())
 
 
-def _total_size(shelf: _Shelf) -> int:
+def _total_size(store: _Store) -> int:
     with _lock:
-        return sum(entry.size for entry in list(shelf.values()))
+        return sum(entry.size for entry in list(store.values()))
 
 
 def _forget(serial: int) -> None:
     with _lock:
-        for shelf in (_results, _file_tiles, _spilled):
-            for key in list(shelf):
+        for store in (_results, _file_tiles, _spilled):
+            for key in list(store):
                 if key[0] == serial:
-                    shelf.pop(key, None)
+                    store.pop(key, None)

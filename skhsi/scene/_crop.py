@@ -44,7 +44,7 @@ class CropSource(Source):
 
 
 def crop_of(whole: Source, window: Window) -> Source:
-    """Return a source of a window of another."""
+    """Return a source of a window of another, which reads as little as it can."""
     part = whole.narrowed(window) if isinstance(whole, StoredSource) else None
     return part or CropSource(whole, window)
 

@@ -24,7 +24,7 @@ from skhsi.utils.threads import run_blocks
 
 
 class DerivedSource(Source):
-    """A lazy function of a parent, cached under the ``memo`` of the scene that asks."""
+    """A lazy function of a parent source. ``memo`` is that of the parent's scene."""
 
     reach = 0
 
@@ -40,9 +40,9 @@ class DerivedSource(Source):
         self.parent, self.parents, self.function = parent, (parent,), function
         self.images, self.filter_tiling = parent.images, parent.filter_tiling
         self.is_tiled = parent.is_tiled
-        self.memo = self._memo_under(memo)
+        self.memo = self._memo_after(memo)
 
-    def _memo_under(self, memo: _cache.Memo) -> _cache.Memo:
+    def _memo_after(self, memo: _cache.Memo) -> _cache.Memo:
         return memo.derive(
             type(self), self.function, self.reach, self.shape, self.dtype.str
         )
@@ -52,7 +52,7 @@ class DerivedSource(Source):
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state, _known={})
-        self.memo = self._memo_under(self.parent.memo)
+        self.memo = self._memo_after(self.parent.memo)
 
     @property
     def mask(self) -> Array:
@@ -109,20 +109,21 @@ class PixelwiseSource(DerivedSource):
         table = np.zeros((mask.size, self.shape[2]), self.dtype)
         local = np.flatnonzero(mask)
 
-        def fill(members: slice | Array, spectra: Array) -> None:
+        def store(members: slice | Array, spectra: Array) -> None:
             table[local[members]] = self._call(spectra)
 
         if self.filter_tiling:
-            # A padded window cuts across the filter's tiles, so it is filtered anew.
+            # The window may cut across an earlier filter's tiles. Reading it whole
+            # filters it once, where taking its pixels would filter each tile again.
             cube = self.parent.read(rows, cols)
             run_blocks(
-                lambda block: fill(block, take_pixels(cube, local[block])),
+                lambda block: store(block, take_pixels(cube, local[block])),
                 len(local),
                 block_length(cube.shape[2]),
             )
         else:
             index = flat_indices((rows, cols), mask, self.shape[1])
-            list(visit_pixels(fill, self.parent, index))
+            list(visit_pixels(store, self.parent, index))
         return table.reshape(*mask.shape, -1)
 
 
@@ -137,22 +138,23 @@ class FilteredSource(DerivedSource):
         self.is_tiled = not self.is_held_whole
         self.filter_tiling = self._tiles if self.is_tiled else None
 
-    def _plan(self) -> tuple[Tiling, Literal["memory", "disk", None]]:
-        """Return the tiles, and where they can all be kept once filtered."""
-        band_bytes = int(self.images[:, 1:].prod(axis=1).sum()) * self.dtype.itemsize
+    def _plan(self) -> tuple[Tiling, Literal["memory", "disk"] | None]:
+        """Return the tiles, and where they can all be kept once filtered, if at all."""
+        n_pixels = int(self.images[:, 1:].prod(axis=1).sum())
+        output_bytes = n_pixels * self.shape[2] * self.dtype.itemsize
         pixel_bytes = (self.parent.shape[2] + self.shape[2]) * self.dtype.itemsize
-        size, costs = (
-            band_bytes * self.shape[2],
-            (self.reach, pixel_bytes, self.nbytes > 0),
-        )
-        if size <= _cache.max_disk_bytes():
-            tiles = Tiling.for_kept_filter(self.images, *costs)
-            if size <= _cache.MAX_BYTES // (1 if tiles.is_whole else 4):
+        in_memory = self.nbytes > 0
+        if output_bytes <= _cache.max_disk_bytes():
+            tiles = Tiling.for_kept_filter(
+                self.images, self.reach, pixel_bytes, in_memory
+            )
+            # An image that needs tiles may take only a quarter of the cache.
+            if output_bytes <= _cache.MAX_BYTES // (1 if tiles.is_whole else 4):
                 return tiles, "memory"
             if len(tiles.starts()) <= _cache.MAX_FILES:
                 return tiles, "disk"
         upstream = self.parent.filter_tiling or Tiling(self.images, self.shape[:2])
-        return Tiling.for_filter(upstream, *costs), None
+        return Tiling.for_filter(upstream, self.reach, pixel_bytes, in_memory), None
 
     def prepare(self, index: int) -> None:
         self._tile(index)
@@ -186,23 +188,24 @@ class FilteredSource(DerivedSource):
         return spectra
 
     def _tile(self, index: int) -> tuple[Window, Array]:
+        """Return the window and the filtered values of the tile around a flat index."""
         window = self._tiles.around(index) if self.is_tiled else self.whole_window
         # Held here too, since the cache may be too small to keep it.
         latest = self._known.get("tile")
         if latest is None or latest[0] != window:
             latest = self._known["tile"] = None  # Frees it before the next is made.
-            latest = self._known["tile"] = window, self._remembered(window)
+            latest = self._known["tile"] = window, self._cached_tile(window)
         return latest
 
-    def _remembered(self, window: Window) -> Array:
+    def _cached_tile(self, window: Window) -> Array:
         if self._kept_in == "disk":
             return self.memo.remember_on_disk(
                 str(window), partial(self._filter, window)
             )
-        # Unless all the tiles fit, only each reader's latest one is of use.
-        slot = threading.get_ident() if self.is_tiled and not self._kept_in else window
+        # If the tiles cannot all be kept, each thread has one entry, for its latest.
+        name = threading.get_ident() if self.is_tiled and not self._kept_in else window
         return self.memo.remember(
-            str(slot), lambda: np.ascontiguousarray(self._filter(window)), window
+            str(name), lambda: np.ascontiguousarray(self._filter(window)), window
         )
 
     def _filter(self, window: Window) -> Array:
@@ -217,7 +220,7 @@ class JoinedSource(DerivedSource):
     """The bands of several sources that derive from one, in order."""
 
     def __init__(self, parts: list[Source], memos: list[_cache.Memo]) -> None:
-        # It goes by the largest tiles of any part, in which the others nest.
+        # It is read in the largest tiles of any part, in which the others' tiles nest.
         lead = max(
             parts, key=lambda p: p.filter_tiling.sizes.max() if p.filter_tiling else 0
         )
@@ -228,7 +231,7 @@ class JoinedSource(DerivedSource):
         )
         self.parents, self.memo = self._parts, _cache.joined(memos)
 
-    def _memo_under(self, memo: _cache.Memo) -> _cache.Memo:
+    def _memo_after(self, memo: _cache.Memo) -> _cache.Memo:
         return _cache.joined([part.memo for part in self._parts])
 
     @property

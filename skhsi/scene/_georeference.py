@@ -11,7 +11,7 @@ from skhsi.utils.extras import import_extra
 
 # Two grids are the same if their corners agree to this fraction of a pixel.
 GRID_TOLERANCE = 0.01
-# GDAL knows the OGC's addresses without asking.
+# A CRS that GDAL would download. It resolves the OGC's addresses offline, so they pass.
 _ADDRESS = re.compile(r"(?i)\s*(ESRI::)?(/vsi|\w+://(?!(www\.)?opengis\.net/def/crs/))")
 
 
@@ -60,14 +60,16 @@ class Georeference:
         down = _mean_step(first_col, steps[[2, 5]])
         corner = first_row[0] - (across + down) / 2
         place = cls.checked(np.column_stack([across, down, corner]).ravel(), crs)
+
+        # The grid must pass through the first row, the first column and the far corner.
         n_rows, n_cols = x.shape
         rows = np.r_[np.zeros(n_cols), np.arange(n_rows), n_rows - 1].astype(int)
         cols = np.r_[np.arange(n_cols), np.zeros(n_rows), n_cols - 1].astype(int)
         centres = np.column_stack([x[rows, cols], y[rows, cols]])
-        # Coordinates are often stored as float32, which blurs them.
-        blur = np.spacing(np.abs(centres).max()) / np.hypot(*across)
+        # In pixels. It matters where the coordinates are stored as float32.
+        rounding = np.spacing(np.abs(centres).max()) / np.hypot(*across)
         misfit = place.to_cells(centres) - np.column_stack([cols, rows]) - 0.5
-        if not np.abs(misfit).max() <= 10 * GRID_TOLERANCE + blur:
+        if not np.abs(misfit).max() <= 10 * GRID_TOLERANCE + rounding:
             raise ValueError("The coordinates are not evenly spaced.")
         return place
 
@@ -157,7 +159,7 @@ def _mean_step(points: Array, stated: Array) -> Array:
 
 
 def _is_unusable(a: float, b: float, c: float, d: float, e: float) -> bool:
-    """Tell a singular transform, or a north-up one in GDAL's order."""
+    """Return whether a transform is singular, or is a north-up one in GDAL's order."""
     return a * e == b * d or (c == e == 0 and a != 0)
 
 

@@ -1,4 +1,4 @@
-"""Naming a computation by its content, where its content settles its result."""
+"""Hashing a computation by its content, for the keys of the cache."""
 
 import hashlib
 import pickle
@@ -14,11 +14,14 @@ FIXED_PACKAGES = {
 }
 
 
-class _Namer(pickle.Pickler):
+class _Hasher(pickle.Pickler):
+    """Pickles into a hash, and refuses any code from outside ``FIXED_PACKAGES``."""
+
     def __init__(self, pinned: dict[int, object] | None) -> None:
         self.hash = hashlib.sha1(usedforsecurity=False)
         super().__init__(SimpleNamespace(write=self.hash.update), protocol=5)
-        self.fast = True  # With a memo, equal objects would pickle differently.
+        # Otherwise an object that is met twice pickles unlike two equal objects.
+        self.fast = True
         self.pinned = pinned
 
     def reducer_override(self, obj: Any) -> Any:
@@ -39,12 +42,13 @@ class _Namer(pickle.Pickler):
 def content_name(recipe: object, pinned: dict[int, object] | None = None) -> str | None:
     """Return a hash of some functions and values, or None if they hold a user's code.
 
-    A user's function or class can be redefined, and can read anything, so nothing
-    names its result. With ``pinned``, it is taken to stay as it is.
+    A user's function or class can be redefined, and can read any variable, so no hash
+    identifies its result. With ``pinned``, such code is taken not to change: it is
+    hashed by its id, and added to that dict.
     """
-    namer = _Namer(pinned)
+    hasher = _Hasher(pinned)
     try:
-        namer.dump(recipe)
+        hasher.dump(recipe)
     except (
         pickle.PicklingError,
         AttributeError,
@@ -53,4 +57,4 @@ def content_name(recipe: object, pinned: dict[int, object] | None = None) -> str
         ValueError,
     ):
         return None
-    return namer.hash.hexdigest()
+    return hasher.hash.hexdigest()

@@ -9,9 +9,10 @@ MAX_PAIRS = 2**15
 
 
 def neighbour_pairs(pixels: Pixels) -> tuple[Array, Array]:
-    """Pair each pixel with its right or lower neighbour, as on a chessboard.
+    """Return the flat indices of pixels, and of a valid neighbour of each.
 
-    A large scene gives a seeded sample of its pairs.
+    It is the right neighbour or the lower one, alternating as on a chessboard. A large
+    scene gives a fixed sample of its pairs.
     """
     mask, index = pixels.scene.mask, pixels.sample(MAX_PAIRS).flat_index
     if pixels.scene.source.is_tiled:

@@ -1,4 +1,4 @@
-"""From a caller's cube to a source."""
+"""Validating the array that is given to ``Scene``, and wrapping it in a source."""
 
 from typing import Any
 
@@ -24,7 +24,7 @@ def open_cube(
     nodata: float | None,
     good: Array | None = None,
 ) -> tuple[Source, Array]:
-    """Return a source of a cube's live bands, and which of its bands those are."""
+    """Return a source of the bands that hold a measurement, and which those are."""
     declared = () if nodata is None else (nodata,)
     if is_lazy(cube):
         _check_kind(cube)

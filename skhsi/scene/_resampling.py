@@ -12,28 +12,22 @@ from skhsi.utils.wavelengths import WAVELENGTH_TOLERANCE_NM
 
 def resampling_matrix(source: Bands, target: Bands) -> tuple[Array, Bands]:
     """Return the weights, a column for each covered band, and those bands."""
-    if source.wavelengths is None or target.wavelengths is None:
-        lacking = "scene" if source.wavelengths is None else "target"
+    centres, new_centres = source.wavelengths, target.wavelengths
+    if centres is None or new_centres is None:
+        lacking = "scene" if centres is None else "target"
         raise ValueError(f"Cannot resample: the {lacking} has no wavelengths.")
-    # Resampling is linear, so what it makes of unit spectra says all.
-    exact, near = (
-        resample_spectra(
-            np.eye(len(source.indices)),
-            source.wavelengths,
-            source.fwhm,
-            target.wavelengths,
-            target.fwhm,
-            tolerance,
+
+    def weights_within(tolerance: float) -> Array:
+        # Resampling is linear, so its matrix is what it makes of the identity.
+        identity = np.eye(len(centres))
+        return resample_spectra(
+            identity, centres, source.fwhm, new_centres, target.fwhm, tolerance
         )
-        # A recalibration moves an end band just outside the range, but not outside
-        # the response of the band that stands in for it.
-        for tolerance in (
-            WAVELENGTH_TOLERANCE_NM,
-            max(
-                np.median(band_spacing(source.wavelengths)) / 4, WAVELENGTH_TOLERANCE_NM
-            ),
-        )
-    )
+
+    # A recalibrated sensor's first or last band may lie just outside the scene's range.
+    # Within a quarter of the spacing, the nearest band stands in for it.
+    slack = max(np.median(band_spacing(centres)) / 4, WAVELENGTH_TOLERANCE_NM)
+    exact, near = weights_within(WAVELENGTH_TOLERANCE_NM), weights_within(slack)
     weights = np.where(np.isnan(exact).any(axis=0), near, exact)
     covered = np.asarray(np.isfinite(weights).all(axis=0))
     if not covered.any():

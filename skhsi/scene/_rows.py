@@ -7,9 +7,8 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from skhsi.scene._blocks import Result, Visit, block_length, in_rounds, visit_pixels
+from skhsi.scene._blocks import Result, Visit, block_length, map_blocks, visit_pixels
 from skhsi.scene._pixels import Pixels
-from skhsi.scene._scene import Scene
 from skhsi.scene._tiling import Tiling, Window
 from skhsi.utils.arrays import Array
 from skhsi.utils.moments import Moments
@@ -21,7 +20,17 @@ Rows: TypeAlias = Array | Pixels
 def map_rows(
     function: Callable[[Array], Array], X: Rows, block_size: int | None = None
 ) -> Array:
-    """Apply a function to blocks of rows in threads, and stack the results."""
+    """Apply a function to blocks of rows in threads, and stack the results.
+
+    Parameters
+    ----------
+    function : callable
+        Maps ``(n, n_bands)`` spectra, which it must not change, to ``n`` results.
+    X : Pixels or ndarray of shape (n_pixels, n_bands)
+        ``Pixels`` are read a block at a time, so they need not fit in memory.
+    block_size : int, optional
+        The number of rows in a block. By default as many as suit a core's cache.
+    """
     outputs: dict[str, Array] = {}
 
     def store(positions: slice | Array, block: Array) -> None:
@@ -41,7 +50,10 @@ def reduce_rows(
     combine: Callable[[Any, Any], Any] = add,
     block_size: int | None = None,
 ) -> Result:
-    """Apply a function to blocks of rows in threads, and pool the results."""
+    """Apply a function to blocks of rows, like :func:`map_rows`, and pool the results.
+
+    ``combine`` merges two results into one. By default they are added.
+    """
     return reduce(combine, _visit(lambda _, block: function(block), X, block_size))
 
 
@@ -62,7 +74,7 @@ def map_tiles(
         return function(tiling.around(int(firsts[number])), index[groups[number]])
 
     if source.filter_tiling:
-        # An earlier filter holds one of its own tiles at a time: go in its order.
+        # An earlier filter keeps only its latest tile, so go through its tiles in turn.
         order = np.concatenate(source.group_by_tile(firsts))
         results = list(map(visit, order))
     else:
@@ -79,9 +91,4 @@ def _visit(visit: Visit[Result], X: Rows, block_size: int | None) -> Iterator[Re
     if isinstance(X, Pixels):
         return visit_pixels(visit, X.scene.source, X.flat_index, block_size)
     size = block_size or block_length(X.shape[1])
-    return in_rounds(lambda rows: visit(rows, X[rows]), len(X), size)
-
-
-def scene_moments(scene: Scene) -> Moments:
-    """Return the moments of all valid pixels. ``scene.cached`` shares them."""
-    return row_moments(scene.pixels())
+    return map_blocks(lambda rows: visit(rows, X[rows]), len(X), size)

@@ -1,4 +1,4 @@
-"""Where a scene's values come from."""
+"""The base of all sources of a scene's values, and the source for an array."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
@@ -43,6 +43,7 @@ class Source(ABC):
         #: Each image's first row, and its rows and columns. Most sources hold one.
         self.images = np.array([[0, *shape[:2]]])
         self.memo = Memo(Token())
+        #: What has been computed on demand so far, such as the mask.
         self._known: dict[str, Any] = {}
 
     @abstractmethod
@@ -51,7 +52,10 @@ class Source(ABC):
 
     @abstractmethod
     def screen(self, rows: slice, cols: slice) -> Array:
-        """Return each pixel's state, as ``Fill.screen`` does, or just its validity."""
+        """Return each pixel's state, as ``Fill.screen`` does.
+
+        Booleans will do, since ``VALID`` equals True.
+        """
 
     @abstractmethod
     def take(self, index: Array) -> Array:
@@ -59,7 +63,7 @@ class Source(ABC):
 
     @abstractmethod
     def select_bands(self, kept: Array) -> "Source":
-        """Return a source of some bands, in which no other band spoils a pixel."""
+        """Return a source of some bands. Fill in the others no longer masks a pixel."""
 
     def read_masked(self) -> Array:
         """Return all the values, with NaN where a pixel is not valid."""
@@ -69,7 +73,11 @@ class Source(ABC):
         return np.where(self.mask[..., None], cube, self.dtype.type(np.nan))
 
     def prepare(self, index: int) -> None:
-        """Do, on all cores, the work that reads near a flat index will share."""
+        """Load or filter the tile around a flat index, before threads read from it.
+
+        Called first, that work has all the cores. Otherwise one thread would do it
+        while the others wait.
+        """
         for parent in self.parents:
             parent.prepare(index)
 
@@ -131,23 +139,24 @@ class Source(ABC):
         return self._admitted(states, is_whole=True)
 
     def _admitted(self, states: Array, is_whole: bool) -> Array:
+        """Turn states into a mask, and warn once of pixels guessed to be fill."""
         if not self._has_warned and warn_of_guess(states, is_whole):
             self._has_warned = True
         return np.asarray(states == VALID)
 
     @property
     def fingerprint(self) -> str:
-        """A hash of the content, by which its copies find one place in the cache."""
+        """A hash of the content, by which unpickled copies share cached results."""
         if "fingerprint" not in self._known:
             name = content_name((type(self), self._content())) or uuid4().hex
             self._known["fingerprint"] = name
         return str(self._known["fingerprint"])
 
     def _content(self) -> dict[str, Any]:
-        passing = ("memo", "_known", "_has_warned")
-        return {
-            name: v for name, v in sorted(vars(self).items()) if name not in passing
-        }
+        """Return the attributes that define the values, in a fixed order."""
+        transient = ("memo", "_known", "_has_warned")
+        names = sorted(name for name in vars(self) if name not in transient)
+        return {name: vars(self)[name] for name in names}
 
     def __getstate__(self) -> dict[str, Any]:
         known: dict[str, Any] = {"fingerprint": self.fingerprint}
@@ -206,7 +215,8 @@ class ArraySource(Source):
         return np.ascontiguousarray(take_pixels(self.cube, index), self.dtype)
 
     def select_bands(self, kept: Array) -> Source:
-        # The bands that show a pixel to be fill as a whole may be among those lost.
+        # Whether a whole pixel is fill is judged on all the bands, so it is settled
+        # here, while they are still at hand.
         states = np.vstack([self.screen(*w, kept) for w in self.tiling.windows()])
         return self._changed(
             len(kept),

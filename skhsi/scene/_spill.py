@@ -12,16 +12,17 @@ import numpy as np
 from skhsi.utils.arrays import Array, read_only
 from skhsi.utils.threads import run_blocks
 
-# The disk must have room for this many such images, so that the results still fit.
+# An image is written only if the disk has room for this many of its size, so that the
+# cache does not crowd out the job's own output.
 SPARE_ROOM = 8
 BLOCK_BYTES = 2**24
 
 
 class SpilledImage:
-    """An entry of the cache. The file has no name, and goes when the entry does.
+    """An entry of the cache, in an unnamed file that is deleted along with it.
 
-    If it cannot be written, the entry holds the image itself, and claims a size that
-    no cache will keep.
+    If the file cannot be written, the entry holds the image itself, and reports a size
+    so large that the cache will not keep it.
     """
 
     version = None
@@ -42,10 +43,11 @@ class SpilledImage:
         weakref.finalize(self, self._file.close)
         number, row_bytes = self._file.fileno(), image[0].nbytes
         os.ftruncate(number, image.nbytes)
-        if hasattr(os, "posix_fallocate"):  # A map would crash on a disk that fills.
+        # Reserve the space now: writing to a memory map on a full disk would crash.
+        if hasattr(os, "posix_fallocate"):
             os.posix_fallocate(number, 0, image.nbytes)
 
-        # Threads take turns to write to a file, but can fill maps of it together.
+        # Writes to one file are serialised, but threads can fill maps of it at once.
         def copy(rows: slice) -> None:
             part, start = image[rows], rows.start * row_bytes
             skip = start % mmap.ALLOCATIONGRANULARITY

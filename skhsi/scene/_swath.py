@@ -10,7 +10,7 @@ from skhsi.utils.arrays import Array, read_only
 
 # Cells this much smaller than the pixels leave none of them out, at any rotation.
 CELL_IN_PIXELS = 0.7
-MOST_CELLS_PER_PIXEL = 16
+MAX_CELLS_PER_PIXEL = 16
 
 
 class Swath(Georeference):
@@ -61,23 +61,26 @@ class Swath(Georeference):
             raise ValueError("The swath has too few located pixels to lay a grid on.")
         if np.nanmax(east) - np.nanmin(east) > 180:  # Across the antimeridian.
             east %= 360
-        squeeze = np.cos(np.radians(np.nanmean(self.latitudes)))
-        points = np.dstack([east * squeeze, self.latitudes])
+        # Scaled by this, a degree of longitude is as long as one of latitude.
+        cos_latitude = np.cos(np.radians(np.nanmean(self.latitudes)))
+        points = np.dstack([east * cos_latitude, self.latitudes])
         down, across = (np.hypot(*np.gradient(points, axis=a).T).T for a in (0, 1))
-        reach = np.hypot(down, across).ravel() / 2
+        radii = np.hypot(down, across).ravel() / 2  # Half of each pixel's diagonal.
         low, high = np.nanmin(points, (0, 1)), np.nanmax(points, (0, 1))
-        low, high = low - np.nanmedian(reach), high + np.nanmedian(reach)
+        low, high = low - np.nanmedian(radii), high + np.nanmedian(radii)
         cell = max(
             CELL_IN_PIXELS * np.nanmedian(np.minimum(down, across)),
-            np.sqrt(np.prod(high - low) / (MOST_CELLS_PER_PIXEL * east.size)),
+            np.sqrt(np.prod(high - low) / (MAX_CELLS_PER_PIXEL * east.size)),
         )
+
+        # Each cell takes the nearest pixel, if its centre is within that one's radius.
         x, y = np.arange(low[0], high[0], cell), np.arange(high[1], low[1], -cell)
         centres = np.dstack(np.meshgrid(x + cell / 2, y - cell / 2))
         located = np.flatnonzero(np.isfinite(east))
         tree = KDTree(points.reshape(-1, 2)[located], balanced_tree=False)
-        distances, nearest = tree.query(centres, distance_upper_bound=np.nanmax(reach))
+        distances, nearest = tree.query(centres, distance_upper_bound=np.nanmax(radii))
         pixels = located[nearest.clip(max=len(located) - 1)]
-        reach = np.nan_to_num(reach, nan=np.nanmedian(reach))
-        lookup = np.where(distances <= reach[pixels], pixels, -1).astype(np.int32)
-        transform = (cell / squeeze, 0, low[0] / squeeze, 0, -cell, high[1])
+        radii = np.nan_to_num(radii, nan=np.nanmedian(radii))
+        lookup = np.where(distances <= radii[pixels], pixels, -1).astype(np.int32)
+        transform = (cell / cos_latitude, 0, low[0] / cos_latitude, 0, -cell, high[1])
         return Georeference.checked(transform), read_only(lookup)

@@ -24,7 +24,11 @@ def read_only(array: Array) -> Array:
 
 
 def kernel_input(array: Array, dtype: DTypeLike | None = None) -> Array:
-    """Return a read-only, C-ordered form, so that a kernel compiles once a type."""
+    """Return a read-only, C-ordered array.
+
+    Numba compiles anew for each layout and writability, so this leaves one version of
+    a kernel for each dtype.
+    """
     return read_only(np.ascontiguousarray(array, dtype))
 
 
@@ -46,7 +50,7 @@ def fix_signs(axes: Array) -> Array:
 
 
 def split_by(keys: Array) -> list[Array]:
-    """Return the positions of each distinct key, in order."""
+    """Group the positions of ``keys`` by their value, in ascending order of key."""
     order = np.argsort(keys, kind="stable")
     groups = np.split(order, np.flatnonzero(np.diff(keys[order])) + 1)
     return groups if len(keys) else []

@@ -1,6 +1,7 @@
 """First principal components of groups of adjacent bands.
 
-Only covariances within a group are needed, which is far less than BLAS would form.
+Only covariances within a group are needed. They lie near the diagonal, so summing just
+those diagonals takes far less work than the full matrix that BLAS would form.
 """
 
 import numpy as np
@@ -11,7 +12,7 @@ from skhsi.utils.moments import principal_axes
 
 
 def group_axes(covariance: Array, group_size: int) -> Array:
-    """Return the first principal axis of each group. Only its block is read."""
+    """Return each group's first principal axis, from its block of the covariance."""
     starts = range(0, len(covariance), group_size)
     axes = np.zeros((len(starts), len(covariance)))
     for axis, start in zip(axes, starts, strict=True):
@@ -21,10 +22,11 @@ def group_axes(covariance: Array, group_size: int) -> Array:
 
 
 def lagged_sums(rows: Array, origin: Array, group_size: int) -> Array:
-    """Sum ``rows - origin`` and its products with itself some bands later.
+    """Return the sums that give the covariance's first ``group_size`` diagonals.
 
-    Row ``lag`` of the result holds the products, and the last row the plain sums.
-    An origin among the data keeps the products from cancelling.
+    With ``x = rows - origin``, entry ``[lag, band]`` is the sum over the rows of
+    ``x[band] x[band + lag]``, and the last row is the sum of ``x``. An origin among the
+    data avoids cancellation when the mean is taken out later.
     """
     sums = np.zeros((group_size + 1, rows.shape[1]))
     _add_lagged(kernel_input(rows), kernel_input(origin, np.float64), sums)
@@ -32,7 +34,7 @@ def lagged_sums(rows: Array, origin: Array, group_size: int) -> Array:
 
 
 def banded_covariance(sums: Array, count: int) -> tuple[Array, Array]:
-    """Turn pooled ``lagged_sums`` into the mean less the origin, and the covariance."""
+    """Return ``mean - origin`` and the covariance, from ``count`` rows' lagged sums."""
     *products, shift = sums / count
     covariance = np.zeros((len(shift), len(shift)))
     for lag, product in enumerate(products):

@@ -1,4 +1,4 @@
-"""The one way in which kernels are compiled."""
+"""The decorators with which all of skhsi's kernels are compiled by Numba."""
 
 from collections.abc import Callable
 from typing import Any, TypeVar, cast

@@ -5,6 +5,7 @@ import numpy as np
 from skhsi.utils.arrays import Array, kernel_input
 from skhsi.utils.compiled import inline, kernel
 
+# With this few points left, thinning them saves no time.
 MIN_THINNED = 8
 
 
@@ -36,9 +37,10 @@ def _divide_by_hulls(rows: Array, positions: Array, order: Array, out: Array) ->
             xs[count], ys[count], bands[count] = positions[band], value, band
             count += np.uint64(not np.isnan(value))
         count = _thin(xs, ys, bands, kept, count)
-        count = _chain(xs, ys, bands, slopes, count)
+        count = _upper_hull(xs, ys, bands, slopes, count)
 
-        # Each edge fills its bands; the last also takes any that share its end.
+        # Interpolate each edge of the hull at the bands under it. The last edge also
+        # takes any bands past its end: NaN ones, and repeats of its wavelength.
         start = np.uint64(0)
         for vertex in range(count):
             is_last = vertex + np.uint64(1) == count
@@ -59,9 +61,10 @@ def _divide_by_hulls(rows: Array, positions: Array, order: Array, out: Array) ->
 def _thin(
     xs: Array, ys: Array, bands: Array, kept: Array, count: np.uint64
 ) -> np.uint64:
-    """Drop points below their neighbours' chord, for as long as many go.
+    """Drop points below their neighbours' chord, until a pass drops under an eighth.
 
-    Unlike the chain, this has no branches for noise to make unpredictable.
+    No such point can be on the hull. This test has no branches, whereas noise makes
+    those of ``_upper_hull`` unpredictable, so it pays to run it first.
     """
     one = np.uint64(1)
     while count > MIN_THINNED:
@@ -79,7 +82,7 @@ def _thin(
 
 
 @inline
-def _chain(
+def _upper_hull(
     xs: Array, ys: Array, bands: Array, slopes: Array, count: np.uint64
 ) -> np.uint64:
     """Reduce the points to their upper hull in place, by Andrew's monotone chain."""

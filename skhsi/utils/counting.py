@@ -16,15 +16,20 @@ def noise_variances(matrix: Array) -> Array:
 
 
 def hysime_count(moments: Moments) -> int:
-    """Count the signal axes along which the data's power is over twice the noise's."""
+    """Count endmembers by HySime (Bioucas-Dias and Nascimento, 2008).
+
+    Each band's noise is its residual from a regression on the others. The count is that
+    of the signal's eigenvectors along which the data have over twice the noise's power.
+    """
     power = moments.second_moment
     n_bands = len(power)
     inverse = _ridge_inverse(power)
     to_noise = inverse / np.diag(inverse)
     to_signal = np.eye(n_bands) - to_noise
     _, axes = principal_axes(to_signal.T @ power @ to_signal)
-    # Residuals understate the noise, and chance overstates the leading axes' power,
-    # by factors that matter once the pixels are not many times the bands.
+    # Two corrections matter when there are few pixels for each band. The regression
+    # overfits, so its residuals are too small by 1 - ratio. And the largest eigenvalue
+    # of pure noise is (1 + √ratio)² times its variance (Marchenko-Pastur).
     ratio = n_bands / moments.count
     noise = 1 / np.diag(inverse) / max(1 - ratio, 1 / moments.count)
     margin = max(2.0, 1.1 * (1 + np.sqrt(ratio)) ** 2)
@@ -33,7 +38,12 @@ def hysime_count(moments: Moments) -> int:
 
 
 def hfc_count(moments: Moments, false_alarm_rate: float, whiten: bool) -> int:
-    """Count the eigenvalues that the mean lifts by more than chance would."""
+    """Count endmembers by the test of Harsanyi, Farrand and Chang.
+
+    The count is that of the eigenvalues of the correlation matrix that exceed those of
+    the covariance by more than chance would give. ``whiten`` first divides each band by
+    the deviation of its noise.
+    """
     power, covariance = moments.second_moment, moments.covariance
     if whiten:
         deviations = np.sqrt(noise_variances(covariance))

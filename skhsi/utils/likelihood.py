@@ -1,4 +1,8 @@
-"""The likelihood of mixtures in white noise: on one simplex, or fitted one by one."""
+"""The likelihood of spectra that are mixtures plus white noise, which scores unmixers.
+
+``BlurredSimplex`` serves pixels that all mix one set of endmembers.
+``fitted_log_likelihood`` serves models that fit each pixel in a way of its own.
+"""
 
 import math
 
@@ -13,17 +17,20 @@ from skhsi.utils.sampling import subsample
 
 # Noise is never taken to be below this share of the data's power (about 100 dB).
 NOISE_FLOOR = 1e-10
-# From every pixel holding all materials, to most holding one or two.
+# Candidates for w, the extra mass on the simplex's faces. At 0 every pixel holds all
+# the materials, and at 10 most hold one or two.
 FACE_WEIGHTS = np.array([0.0, 0.1, 1.0, 10.0])
-N_PROBED = 4096
+# The shares of those candidates are fitted on at most this many pixels.
+MAX_FITTED_PIXELS = 4096
 
 
 def noise_scale(discarded: Array, n_pixels: int, power: float) -> float:
-    """Return the variance with which to judge misfit, from discarded eigenvalues.
+    """Return the variance with which to judge residuals.
 
-    It is their mean, plus all that stands above what white noise reaches by chance.
-    So it is the noise variance if the model is right, and on real scenes it also
-    covers the variation that the model omits.
+    ``discarded`` are the eigenvalues of the axes that the model leaves out. The result
+    is their mean, plus whatever each has above the largest that white noise would give
+    by chance. So it is the noise variance if the model is right, and on real scenes it
+    also covers the variation that the model omits.
     """
     floor = NOISE_FLOOR * power or 1.0
     if not len(discarded):
@@ -62,7 +69,10 @@ def fitted_log_likelihood(spectra: Array, mixtures: Array, counts: Array) -> flo
 
 
 def cone_vertices(spectra: Array, endmembers: Array) -> Array:
-    """Return black and the endmembers, made bright enough to hold the spectra."""
+    """Return a simplex that stands in for the endmembers' cone.
+
+    Its vertices are the origin and the endmembers, scaled up to the brightest spectrum.
+    """
     brightest = AbundanceSolver(endmembers, "nonnegative")(spectra).sum(axis=1).max()
     return np.vstack([brightest * endmembers, np.zeros(endmembers.shape[1])])
 
@@ -82,7 +92,8 @@ class BlurredSimplex:
         self.rank = rank = min(n_vertices - 1, n_bands)
         self.axes = axes[:rank]
         along, self.across = _fit_noise(self.axes, self.centre, moments)
-        # Filtering overrates a sliver, so widen any side that the noise hides anyway.
+        # The approximation in _log_masses overrates a simplex that is thinner than the
+        # noise. Such an axis is widened, which the noise would hide anyway.
         lengths = np.maximum(lengths[:rank], 0.4 * n_vertices * np.sqrt(along))
         self.to_barycentric = left[:, :rank].T / lengths[:, None]
         self.blur = along * self.to_barycentric.T @ self.to_barycentric
@@ -116,10 +127,11 @@ class BlurredSimplex:
 
 def _mixing_shares(densities: Array) -> Array:
     """Fit the shares of fixed mixture components by expectation-maximisation."""
-    probe = np.ascontiguousarray(densities[:, subsample(densities.shape[1], N_PROBED)])
-    shares = np.full(len(probe), 1 / len(probe))
+    drawn = subsample(densities.shape[1], MAX_FITTED_PIXELS)
+    sample = np.ascontiguousarray(densities[:, drawn])
+    shares = np.full(len(sample), 1 / len(sample))
     for _ in range(100):
-        shares *= probe @ (1 / (shares @ probe)) / probe.shape[1]
+        shares *= sample @ (1 / (shares @ sample)) / len(drawn)
     return np.maximum(shares, 1e-9)
 
 
@@ -139,10 +151,11 @@ def _fit_noise(axes: Array, centre: Array, moments: Moments) -> tuple[float, flo
 
 @kernel
 def _log_masses(means: Array, covariance: Array, weight: float, out: Array) -> None:
-    """Write each Gaussian's log of the expected ``∏ ([aᵢ > 0] + weight δ(aᵢ))``.
+    """Write the log of the expected ``∏ ([aᵢ > 0] + weight δ(aᵢ))`` for each Gaussian.
 
-    The factors are applied in turn, the tightest first, and each product is replaced
-    by the Gaussian with its mean and covariance (assumed-density filtering).
+    The Gaussians have the rows of ``means`` and one covariance. The factors are applied
+    in turn, first the face that cuts off the most, and each product is replaced by the
+    Gaussian with its mean and covariance (assumed-density filtering).
     """
     size = len(covariance)
     mean, column = np.empty(size), np.empty(size)
@@ -155,40 +168,45 @@ def _log_masses(means: Array, covariance: Array, weight: float, out: Array) -> N
             for j in range(size):
                 spread[i, j] = covariance[i, j]
         for _ in range(size):
-            z, side, deviation = 8.0, -1, 1.0  # Beyond 8 deviations nothing is cut.
+            # A face that is over 8 deviations away cuts off nothing.
+            z, face, deviation = 8.0, -1, 1.0
             for i in range(size):
                 width = np.sqrt(max(spread[i, i], 1e-12 * covariance[i, i]))
                 if not applied[i] and mean[i] < z * width:
-                    z, side, deviation = mean[i] / width, i, width
-            if side < 0:
+                    z, face, deviation = mean[i] / width, i, width
+            if face < 0:
                 break
-            applied[side] = True
-            log_mass, pull, shrink = _apply_face(z, weight / deviation)
+            applied[face] = True
+            log_mass, shift, lost_variance = _apply_face(z, weight / deviation)
             out[row] += log_mass
             for i in range(size):
-                column[i] = spread[side, i] / deviation
+                column[i] = spread[face, i] / deviation
             for i in range(size):
-                mean[i] += pull * column[i]
+                mean[i] += shift * column[i]
                 for j in range(size):
-                    spread[i, j] -= shrink * column[i] * column[j]
+                    spread[i, j] -= lost_variance * column[i] * column[j]
 
 
 @inline
 def _apply_face(z: float, weight: float) -> tuple[float, float, float]:
-    """As ``_truncate``, with a spike of this weight at zero."""
-    log_mass, pull, shrink = _truncate(z)
-    cut = 1 / (1 + weight * pull)
-    variance = cut * (1 - shrink) + cut * (1 - cut) * (pull + z) ** 2
-    return log_mass - math.log(cut), cut * pull - (1 - cut) * z, 1 - variance
+    """Return what ``_truncate`` does, with a point mass of this weight at zero."""
+    log_mass, shift, lost_variance = _truncate(z)
+    inside = 1 / (1 + weight * shift)  # The share of the mass that is off the face.
+    variance = inside * (1 - lost_variance) + inside * (1 - inside) * (shift + z) ** 2
+    return log_mass - math.log(inside), inside * shift - (1 - inside) * z, 1 - variance
 
 
 @inline
 def _truncate(z: float) -> tuple[float, float, float]:
-    """Cut N(z, 1) at zero: the log of what is left, its shift and its lost variance."""
+    """Truncate N(z, 1) to positive values.
+
+    Returns the log of the mass that is left, the rise of the mean and the fall of the
+    variance.
+    """
     log_density = -z * z / 2 - math.log(2 * math.pi) / 2
     if z < -25:  # erfc would soon underflow, and the asymptotic series is exact enough.
-        pull = -z - 1 / z + 2 / z**3
-        return log_density - math.log(pull), pull, 1 - 1 / z**2
+        shift = -z - 1 / z + 2 / z**3
+        return log_density - math.log(shift), shift, 1 - 1 / z**2
     log_mass = math.log(math.erfc(-z / math.sqrt(2)) / 2)
-    pull = math.exp(log_density - log_mass)
-    return log_mass, pull, pull * (pull + z)
+    shift = math.exp(log_density - log_mass)
+    return log_mass, shift, shift * (shift + z)

@@ -1,4 +1,4 @@
-"""Which labels belong together on the ground, and folds that keep them together."""
+"""Group labelled pixels into regions on the ground, and deal the regions to folds."""
 
 import numpy as np
 from scipy.sparse import coo_array
@@ -7,26 +7,28 @@ from scipy.sparse.csgraph import connected_components
 from skhsi.utils.arrays import Array
 from skhsi.utils.compiled import kernel
 
-# Labels join across a third of the spacing that they would have if spread evenly:
-# a thinned polygon then stays in one piece, and scattered points stay apart.
+# Labelled pixels are connected across gaps of up to a third of the spacing that they
+# would have if spread evenly. A subsampled polygon then stays in one piece, and
+# scattered points stay apart.
 GAPS_PER_SPACING = 3
-# Labels are wall to wall if more than this share of their outlines meets other labels.
-# It is under 0.15 for drawn polygons, and over 0.8 for land-cover products.
+# Labels count as a wall-to-wall map if more than this share of their outlines meets
+# another class. It is under 0.15 for drawn polygons, and over 0.8 for land-cover maps.
 MAX_CONTACT = 1 / 3
+# Such a map is cut into about this many square blocks.
 N_BLOCKS = 20
-# In blocks, a region stays whole unless it spans more than this many.
+# A patch goes whole to one block, unless it is this many blocks long or wide.
 MAX_SPAN = 2
 
 
 def find_regions(coords: Array, codes: Array, area: int) -> Array:
-    """Number the regions of some labelled pixels.
+    """Return the number of each labelled pixel's region.
 
-    A region is a connected patch of one class. Where classes touch all round, holding
-    out such a patch would leave only its rivals next to it, so there a region is a
-    square block with the patches whose middles lie in it.
+    A region is a connected patch of one class. In a wall-to-wall map, a patch that is
+    held out has only other classes for neighbours, which biases its score downward.
+    There, a region is a square block with the patches whose centres lie in it.
 
-    ``coords`` is ``(n, 2)``, ``codes`` counts from 0, and ``area`` is the number of
-    pixels over which the labels might have been spread.
+    ``coords`` is ``(n, 2)``, ``codes`` are the classes counted from 0, and ``area`` is
+    the number of pixels over which the labels might have been spread.
     """
     gap = max(1, int(np.sqrt(area / len(codes)) / GAPS_PER_SPACING))
     patches = _patches(coords // gap, codes)
@@ -36,7 +38,7 @@ def find_regions(coords: Array, codes: Array, area: int) -> Array:
 
 
 def gather_in_blocks(coords: Array, patches: Array) -> Array:
-    """Number square blocks that take small patches whole, and cut sprawling ones."""
+    """Return each pixel's square block. Only large patches are cut between blocks."""
     low = np.full((patches.max() + 1, 2), coords.max())
     high = np.zeros_like(low)
     for axis in range(2):
@@ -58,23 +60,24 @@ def deal_folds(
 ) -> Array:
     """Give each row its group's fold, spreading every class as evenly as can be."""
     n_classes = codes.max() + 1
-    counts = np.bincount(
-        groups * n_classes + codes, None, (groups.max() + 1) * n_classes
-    )
+    n_cells = (groups.max() + 1) * n_classes
+    counts = np.bincount(groups * n_classes + codes, minlength=n_cells)
     shares = counts.reshape(-1, n_classes) / np.maximum(np.bincount(codes), 1)
-    urgency = shares.max(axis=1) * random.uniform(0.5, 1, len(shares))
-    return _deal(shares, np.argsort(-urgency), n_folds)[groups]
+    # Groups that hold much of some class are the hardest to place, so they go first.
+    priority = shares.max(axis=1) * random.uniform(0.5, 1, len(shares))
+    return _deal(shares, np.argsort(-priority), n_folds)[groups]
 
 
 @kernel
 def _deal(shares: Array, order: Array, n_folds: int) -> Array:
+    """Give each group, in order, to the fold that has the least of its classes."""
     held = np.zeros((n_folds, shares.shape[1]))
     totals = np.zeros(n_folds)
     folds = np.empty(len(shares), np.int64)
     for group in order:
         best, best_gain = 0, -1.0
         for fold in range(n_folds):
-            # A concave reward favours even shares, and most of all a class's first.
+            # The square root rewards most a fold that has none of the class yet.
             gain = 0.0
             for code in range(shares.shape[1]):
                 share, before = shares[group, code], held[fold, code]
@@ -90,7 +93,7 @@ def _deal(shares: Array, order: Array, n_folds: int) -> Array:
 
 
 def _keys(cells: Array) -> tuple[Array, int, int]:
-    """Return a number for each cell, and the steps to the next row and next layer."""
+    """Return each cell's flat index on a padded grid, and the grid's width and size."""
     height, width = (cells.max(axis=0) + 2).tolist()
     return cells[:, 0].astype(np.int64) * width + cells[:, 1], width, height * width
 

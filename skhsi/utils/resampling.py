@@ -41,7 +41,8 @@ def resample_spectra(
     nearest = np.searchsorted((source[1:] + source[:-1]) / 2, target)
     on_sample = np.abs(source[nearest] - target) <= tolerance
     if source_fwhm is None or target_fwhm is None:
-        # Bands on one grid are one sensor's, even if they overlap severalfold.
+        # Without both widths, a band with the same centre and about the same spacing
+        # is taken for the same band, unless it is over three times as wide.
         alike = target_step <= 1.5 * source_step[nearest]
         alike &= target_width <= 3 * source_width[nearest]
         # Where detectors overlap the spacing misleads, so the majority decides.
@@ -57,6 +58,7 @@ def resample_spectra(
         centres = np.where(on_sample, target.clip(source[0], source[-1]), target)
         measured = np.isfinite(spectra)
         longest = GAP_WIDTHS * np.maximum(source_step, source_width)
+        # A segment joins two adjacent samples if both are measured, with no gap.
         joined = measured[:, :-1] & measured[:, 1:]
         joined &= np.diff(source) <= np.maximum(longest[:-1], longest[1:])
         result = _average_segments(spectra, joined, source, centres, sigma)
@@ -82,7 +84,12 @@ def band_spacing(wavelengths: Array) -> Array:
 def _average_segments(
     spectra: Array, joined: Array, source: Array, centres: Array, sigma: Array
 ) -> Array:
-    """Return the Gaussian means over the joined segments between samples."""
+    """Return each row's mean under Gaussian responses, over its ``joined`` segments.
+
+    A straight segment's integral against a Gaussian has a closed form, which is a
+    weight for each of its two ends. A sparse matrix holds the weights of the segments
+    within reach of each centre.
+    """
     reach = RESPONSE_REACH_SIGMAS * sigma
     first = np.maximum(np.searchsorted(source, centres - reach) - 1, 0)
     stop = np.minimum(np.searchsorted(source, centres + reach), len(source) - 1)

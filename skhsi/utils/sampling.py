@@ -1,4 +1,4 @@
-"""The one way in which rows are sampled."""
+"""The subsampler that every estimator uses."""
 
 import numpy as np
 

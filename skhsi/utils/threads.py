@@ -25,7 +25,12 @@ def _blas() -> ThreadpoolController:
 
 
 class _Cores:
-    """The process's account of the threads that are at work."""
+    """Counts the threads at work in this process, so that they share the cores.
+
+    ``callers`` are the threads inside ``serial_blas``, and ``n_helpers`` the pool's
+    threads that ``run_blocks`` has borrowed. It borrows none beyond ``n_allowed`` in
+    all.
+    """
 
     def __init__(self) -> None:
         self.lock = threading.Lock()
@@ -71,9 +76,8 @@ def serial_blas() -> Iterator[None]:
     caller = threading.get_ident()
     with _cores.lock:
         if not _cores.callers:
-            _cores.n_allowed = (
-                min(_blas_threads(), default=0) or _threads_without_blas()
-            )
+            counts = _blas_threads()
+            _cores.n_allowed = min(counts) if counts else _threads_without_blas()
         _cores.callers.append(caller)
     try:
         with _one_blas_thread():

@@ -70,9 +70,9 @@ def test_results_are_freed_with_their_scene_and_never_pickled():
     derived = scene.map_pixels(np.sqrt)
     derived.cached(scaled, 2)
     assert len(pickle.dumps(scene)) == size
-    held = _cache.cached_bytes()
+    held = _cache._total_size(_cache._results)
     del scene, derived
-    assert _cache.cached_bytes() < held - 50 * 50 * 8 * 8
+    assert _cache._total_size(_cache._results) < held - 50 * 50 * 8 * 8
 
 
 def test_each_worker_process_computes_once_and_maps_one_copy(scene):

@@ -31,7 +31,7 @@ def test_whiteness_is_the_share_of_axes_that_hold_noise(n_pixels, n_noisy):
 def test_the_fitted_materials_reach_the_likelihood_of_the_true_mixture():
     rng = np.random.default_rng(0)
     parts = [
-        multivariate_t(centre, spread, df=variability.TAIL, seed=rng)
+        multivariate_t(centre, spread, df=variability.T_DEGREES, seed=rng)
         for centre, spread in [([0, 0, 0], 0.01), ([2, 0, 1], 0.09), ([1, 1, 1], 1.0)]
     ]
     shares = [0.5, 0.2, 0.3]
