@@ -71,7 +71,10 @@ def run(arguments: Namespace) -> None:
             residual, path = recorder.residual, drafts.map_path(f"{prefix}residual")
             write_map(path, residual, each, band_names=["RMSE"])
         begin("Summarising")
-        figure = unmixing_overview(scene, endmembers[shown], recorder.preview, residual)
+        matched = library[matches.indices[shown, 0]] if matches else None
+        figure = unmixing_overview(
+            scene, endmembers[shown], recorder.preview, residual, matched
+        )
         figure.savefig(drafts.folder / OVERVIEW)
         report += [
             f"Model: {_describe(model)}, given "

@@ -13,12 +13,13 @@ from skhsi.utils.extras import import_extra
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
-    from matplotlib.image import AxesImage
 
 # Larger images are thinned out: no screen shows more, and drawing copies them often.
 LONGEST_SIDE = 1200
 LEGEND_ROWS = 20
 NO_DATA_COLOUR = "0.93"
+PAGE_INCHES = 14
+DOTS_PER_INCH = 90
 
 
 def matplotlib(module: str) -> Any:
@@ -31,6 +32,19 @@ def one_axes(ax: Axes | None, size: tuple[float, float] = (6.4, 4.8)) -> Axes:
     if ax is not None:
         return ax
     return matplotlib("pyplot").subplots(figsize=size, layout="constrained")[1]
+
+
+def page(*heights: float) -> Array:
+    """Return the rows of a new figure that needs no display. Heights are in inches."""
+    figure = matplotlib("figure").Figure(
+        figsize=(PAGE_INCHES, sum(heights)), dpi=DOTS_PER_INCH, layout="constrained"
+    )
+    return np.ravel(figure.subfigures(len(heights), height_ratios=heights))
+
+
+def map_height(shape: tuple[int, ...]) -> float:
+    """Return the inches that a page's row of three maps needs."""
+    return 0.9 + 3.7 * float(np.clip(shape[0] / shape[1], 0.6, 2))
 
 
 def panel_grid(count: int, shape: tuple[int, ...]) -> tuple[int, int, float, float]:
@@ -58,13 +72,6 @@ def thinned(image: Array) -> Array:
     """Return a view of the pixels that are drawn."""
     step = math.ceil(max(image.shape[:2]) / LONGEST_SIDE)
     return image[::step, ::step]
-
-
-def show(ax: Axes, thin: Array, shape: tuple[int, ...], **style: Any) -> AxesImage:
-    """Draw a thinned image on axes that count the full image's columns and rows."""
-    extent = (-0.5, shape[1] - 0.5, shape[0] - 0.5, -0.5)
-    ax.set(xticks=[], yticks=[], facecolor=NO_DATA_COLOUR)
-    return ax.imshow(thin, extent=extent, origin="upper", **style)
 
 
 def palette(count: int) -> Array:

@@ -15,11 +15,12 @@ from skhsi.plot._canvas import (
     one_axes,
     palette,
     several_axes,
-    show,
     side_legend,
     thinned,
 )
+from skhsi.plot._frame import show
 from skhsi.plot._images import as_image
+from skhsi.scene import Scene
 from skhsi.utils.arrays import Array
 from skhsi.utils.labels import labelled_positions
 
@@ -33,6 +34,7 @@ def plot_class_map(
     labels: ArrayLike,
     class_names: Mapping[Any, str] | Sequence[str] | None = None,
     *,
+    like: Scene | None = None,
     colors: Mapping[Any, Any] | None = None,
     legend: bool = True,
     ax: Axes | None = None,
@@ -47,6 +49,8 @@ def plot_class_map(
         The name of each label, or of the map's sorted labels in turn. A longer list
         names the labels from 1. Maps drawn with the same names get the same colours,
         even if one of them lacks a class.
+    like : Scene, optional
+        The scene that was mapped, which gives coordinates and a scale bar.
     colors : mapping, optional
         A label's colour: any that matplotlib knows, or integer RGB from 0 to 255 as in
         a label file.
@@ -80,7 +84,7 @@ def plot_class_map(
     codes = np.zeros(image.shape, np.int32)
     codes.flat[index] = np.searchsorted(present, values) + 1
     ax = one_axes(ax)
-    show(ax, table[thinned(codes)], image.shape, interpolation="nearest")
+    show(ax, table[thinned(codes)], image.shape, like, interpolation="nearest")
     if legend:
         patches = [matplotlib("patches").Patch(color=row) for row in table[1:]]
         side_legend(ax, patches, [str(class_names.get(c, c)) for c in classes])

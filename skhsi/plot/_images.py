@@ -9,13 +9,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from skhsi.base import map_rows
-from skhsi.plot._canvas import (
-    checked_names,
-    one_axes,
-    several_axes,
-    show,
-    thinned,
-)
+from skhsi.plot._canvas import checked_names, one_axes, several_axes, thinned
+from skhsi.plot._frame import show
 from skhsi.scene import Scene
 from skhsi.utils.arrays import Array
 
@@ -40,7 +35,8 @@ def plot_false_colour(
     Parameters
     ----------
     scene : Scene or array-like of shape (rows, cols, bands)
-        The image. Masked pixels are left blank.
+        The image. Masked pixels are left blank. A georeferenced scene gets map
+        coordinates and a scale bar.
     wavelengths : (float, float, float), optional
         The wavelengths in nm; the nearest bands are taken. By default 850, 650 and
         550, which makes plants red, or three bands spread over the scene's range if it
@@ -74,7 +70,7 @@ def plot_false_colour(
         stretched = (values - low) / np.where(high > low, high - low, 1)
         rgba[visible, :3], rgba[visible, 3] = stretched.clip(0, 1), 1
     ax = one_axes(ax)
-    show(ax, rgba, scene.shape)
+    show(ax, rgba, scene.shape, scene)
     if scene.wavelengths is None:
         ax.set_title("RGB: bands {}, {}, {}".format(*chosen))
     else:
@@ -85,7 +81,11 @@ def plot_false_colour(
 
 
 def plot_abundances(
-    maps: ArrayLike | Scene, names: Sequence[str] | None = None, *, axes: Any = None
+    maps: ArrayLike | Scene,
+    names: Sequence[str] | None = None,
+    *,
+    like: Scene | None = None,
+    axes: Any = None,
 ) -> Array:
     """Show one map for each endmember, all on the colour scale from 0 to 1.
 
@@ -96,6 +96,9 @@ def plot_abundances(
         is left blank. A written map, opened with ``read_scene``, is never loaded whole.
     names : sequence of str, optional
         The panels' titles. By default a scene's band names.
+    like : Scene, optional
+        The scene that was mapped, which gives the first panel coordinates and a scale
+        bar.
     axes : array-like of matplotlib.axes.Axes, optional
         One for each map. By default a new figure.
 
@@ -111,22 +114,91 @@ def plot_abundances(
     3
     """
     thin, shape = _drawn_part(maps, ("rows", "cols", "n_endmembers"))
+    like = _mapped_scene(maps, like)
     own_names = getattr(maps, "band_names", None)
     titles = checked_names(own_names if names is None else names, shape[2], "endmember")
     axes = several_axes(axes, len(titles), shape)
     for ax, layer, title in zip(axes, np.moveaxis(thin, 2, 0), titles, strict=True):
-        drawn = show(ax, layer, shape, vmin=0, vmax=1, cmap="viridis")
+        drawn = show(
+            ax, layer, shape, like, framed=ax is axes[0], vmin=0, vmax=1, cmap="viridis"
+        )
         ax.set_title(title, fontsize="medium", parse_math=False)
-    beyond = (thin < -0.01).any() + 2 * (thin > 1.01).any()
-    extend = ("neither", "min", "max", "both")[beyond]
+    extend = _beyond(thin, -0.01, 1.01)
     axes[0].figure.colorbar(
         drawn, ax=list(axes), extend=extend, shrink=0.8, aspect=12 + 2 * len(axes)
     )
     return axes
 
 
+def plot_map(
+    values: ArrayLike | Scene,
+    *,
+    like: Scene | None = None,
+    title: str = "",
+    label: str = "",
+    cmap: Any = "viridis",
+    vmin: float | None = None,
+    vmax: float | None = None,
+    percentile: float = 99.5,
+    ax: Axes | None = None,
+) -> Axes:
+    """Show one quantity across an image, with a colour bar.
+
+    Parameters
+    ----------
+    values : array-like of shape (rows, cols), or Scene of one band
+        NaN is left blank.
+    like : Scene, optional
+        The scene that was mapped, which gives coordinates and a scale bar.
+    title, label : str, optional
+        The text above the map, and beside the colour bar.
+    cmap : str or matplotlib.colors.Colormap, default="viridis"
+        The colours.
+    vmin, vmax : float, optional
+        The ends of the colour scale.
+    percentile : float, default=99.5
+        The default ``vmax``, so that a few spikes hide nothing. The default ``vmin``
+        is as far from the other end.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+
+    See Also
+    --------
+    plot_abundances : Several maps on one scale.
+    plot_class_map : A map of categories.
+
+    Examples
+    --------
+    >>> from skhsi import Scene
+    >>> grid = {"crs": "EPSG:32633", "transform": (30, 0, 4e5, 0, -30, 58e5)}
+    >>> scene = Scene(np.ones((2, 2, 5)), **grid)
+    >>> plot_map([[1, 2], [3, 4]], like=scene).get_xlabel()
+    'Easting (m)'
+    """
+    thin, shape = _drawn_part(values, ("rows", "cols"))
+    finite = thin[np.isfinite(thin)].astype(float)
+    low, high = _colour_limits(finite, vmin, vmax, percentile)
+    ax = one_axes(ax)
+    like = _mapped_scene(values, like)
+    drawn = show(ax, thin, shape, like, vmin=low, vmax=high, cmap=cmap)
+    bar = ax.figure.colorbar(
+        drawn, cax=ax.inset_axes((1.03, 0, 0.04, 1)), extend=_beyond(finite, low, high)
+    )
+    bar.set_label(label, parse_math=False)
+    ax.set_title(title, parse_math=False)
+    return ax
+
+
 def plot_residual(
-    residual: ArrayLike | Scene, *, percentile: float = 99.5, ax: Axes | None = None
+    residual: ArrayLike | Scene,
+    *,
+    like: Scene | None = None,
+    percentile: float = 99.5,
+    ax: Axes | None = None,
 ) -> Axes:
     """Show each pixel's RMS error, in which a missing material stands out.
 
@@ -134,6 +206,8 @@ def plot_residual(
     ----------
     residual : array-like of shape (rows, cols), or Scene of one band
         The errors, in the scene's units. NaN is left blank.
+    like : Scene, optional
+        The scene that was mapped, which gives coordinates and a scale bar.
     percentile : float, default=99.5
         The percentile that becomes brightest, so that a few spikes hide nothing.
     ax : matplotlib.axes.Axes, optional
@@ -148,15 +222,8 @@ def plot_residual(
     >>> plot_residual([[0.01, 0.02], [0.01, 0.30]]).get_title()
     'RMS residual'
     """
-    thin, shape = _drawn_part(residual, ("rows", "cols"))
-    finite = thin[np.isfinite(thin)]
-    top = (np.percentile(finite, percentile) or finite.max()) if len(finite) else 0
-    ax = one_axes(ax)
-    drawn = show(ax, thin, shape, vmin=0, vmax=top or 1, cmap="magma")
-    extend = "max" if (finite > top).any() else "neither"
-    ax.figure.colorbar(drawn, cax=ax.inset_axes((1.03, 0, 0.04, 1)), extend=extend)
-    ax.set_title("RMS residual")
-    return ax
+    style: dict[str, Any] = {"title": "RMS residual", "cmap": "magma", "vmin": 0}
+    return plot_map(residual, like=like, percentile=percentile, ax=ax, **style)
 
 
 def as_image(values: ArrayLike, dimensions: tuple[str, ...]) -> Array:
@@ -168,6 +235,29 @@ def as_image(values: ArrayLike, dimensions: tuple[str, ...]) -> Array:
             "pixels.to_image(values) puts rows back in their places."
         )
     return image
+
+
+def _mapped_scene(values: Any, like: Scene | None) -> Scene | None:
+    """Return the scene that frames a map. A map that was read from a file is one."""
+    return values if like is None and isinstance(values, Scene) else like
+
+
+def _colour_limits(
+    finite: Array, vmin: float | None, vmax: float | None, percentile: float
+) -> tuple[float, float]:
+    """Return the first pair that differ: the percentiles, or else the extremes."""
+    for share in percentile, 100:
+        ends = np.percentile(finite, [100 - share, share]) if len(finite) else (0, 0)
+        low, high = ends[0] if vmin is None else vmin, ends[1] if vmax is None else vmax
+        if low < high:
+            return low, high
+    return (low, low + 1) if vmax is None else (high - 1, high)
+
+
+def _beyond(values: Array, low: float, high: float) -> str:
+    """Return which ends of a colour bar some values pass."""
+    passed = (values < low).any() + 2 * (values > high).any()
+    return ("neither", "min", "max", "both")[passed]
 
 
 def _drawn_part(

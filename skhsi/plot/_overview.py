@@ -9,36 +9,46 @@ import numpy as np
 from sklearn.utils import Bunch
 
 from skhsi.library import SpectralLibrary
-from skhsi.plot._canvas import matplotlib, panel_grid
+from skhsi.plot._canvas import PAGE_INCHES, map_height, page, panel_grid
 from skhsi.plot._classes import class_colors, plot_class_map
 from skhsi.plot._images import plot_abundances, plot_false_colour, plot_residual
-from skhsi.plot._spectra import plot_endmembers
+from skhsi.plot._spectra import plot_endmembers, plot_matches
 from skhsi.scene import Scene
 from skhsi.utils.arrays import Array
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-PAGE_INCHES = 14
-DOTS_PER_INCH = 90
 SPARSE_SHARE = 0.02
 MOST_DOTS = 20_000
 
 
 def unmixing_overview(
-    scene: Scene, endmembers: SpectralLibrary, abundances: Array, residual: Array
+    scene: Scene,
+    endmembers: SpectralLibrary,
+    abundances: Array,
+    residual: Array,
+    matched: SpectralLibrary | None = None,
 ) -> Figure:
-    """Draw the scene, the residual and the endmembers above the abundance maps."""
+    """Draw the scene, the residual and the endmembers above the abundance maps.
+
+    ``abundances`` may be thinned, as by ``[::step, ::step]``. ``matched`` holds a
+    library spectrum for each endmember, which is drawn beside it.
+    """
     count = len(endmembers)
     n_rows, n_cols, width, height = panel_grid(count, abundances.shape)
     panel_height = min(height * (PAGE_INCHES - 1.5) / (n_cols * width), 1.6 * height)
-    top, bottom = _page(3.8, n_rows * panel_height)
+    top, bottom = page(3.8, n_rows * panel_height)
     left, middle, right = top.subplots(1, 3, width_ratios=(1, 1, 1.6))
     plot_false_colour(scene, ax=left)
-    plot_residual(residual, ax=middle)
-    plot_endmembers(endmembers, ax=right).set_title("Endmembers")
+    plot_residual(residual, like=scene, ax=middle)
+    if matched is None:
+        plot_endmembers(endmembers, ax=right)
+    else:
+        plot_matches(endmembers, matched, ax=right)
+    right.set_title("Endmembers")
     axes = [bottom.add_subplot(n_rows, n_cols, k + 1) for k in range(count)]
-    plot_abundances(abundances, endmembers.names.tolist(), axes=axes)
+    plot_abundances(abundances, endmembers.names.tolist(), like=scene, axes=axes)
     return top.figure
 
 
@@ -50,15 +60,14 @@ def classification_overview(
     colors: Mapping[Any, Any] | None = None,
 ) -> Figure:
     """Draw the scene, its training labels and the class map side by side."""
-    aspect = np.clip(scene.shape[0] / scene.shape[1], 0.75, 2)
-    (row,) = _page(0.5 + 3.8 * aspect)
+    (row,) = page(map_height(scene.shape))
     _draw_classification(row.subplots(1, 3), scene, labels, predicted, names, colors)
     return row.figure
 
 
 def demo_overview(mixed: Bunch, fields: Bunch) -> Figure:
     """Draw both jobs, from simulations to which their results have been added."""
-    top, bottom = _page(2.9, 4.3)
+    top, bottom = page(2.9, 4.3)
     spectra, maps = top.subfigures(1, 2, width_ratios=(1, 1.7))
     ax = plot_endmembers(
         mixed.found_endmembers,
@@ -77,14 +86,6 @@ def demo_overview(mixed: Bunch, fields: Bunch) -> Figure:
     return top.figure
 
 
-def _page(*heights: float) -> Array:
-    """Return a new figure's rows, whose heights are in inches."""
-    figure = matplotlib("figure").Figure(
-        figsize=(PAGE_INCHES, sum(heights)), dpi=DOTS_PER_INCH, layout="constrained"
-    )
-    return np.ravel(figure.subfigures(len(heights), height_ratios=heights))
-
-
 def _draw_classification(
     axes: Array,
     scene: Scene,
@@ -94,7 +95,7 @@ def _draw_classification(
     colors: Mapping[Any, Any] | None = None,
 ) -> None:
     plot_false_colour(scene, ax=axes[0])
-    plot_class_map(labels, names, colors=colors, legend=False, ax=axes[1])
+    plot_class_map(labels, names, like=scene, colors=colors, legend=False, ax=axes[1])
     count = np.count_nonzero(labels)
     axes[1].set_title(f"{count:,} training labels")
     if count < SPARSE_SHARE * labels.size:
@@ -103,5 +104,5 @@ def _draw_classification(
         palette = class_colors(set(names), colors)
         dots = [palette[label] for label in labels[rows, cols].tolist()]
         axes[1].scatter(cols, rows, s=30 if count < 500 else 5, c=dots, linewidths=0)
-    plot_class_map(predicted, names, colors=colors, ax=axes[2])
+    plot_class_map(predicted, names, like=scene, colors=colors, ax=axes[2])
     axes[2].set_title("Class map")

@@ -120,18 +120,82 @@ def plot_endmembers(
     rows, partners, ours, theirs = paired(found, truth)
     matched = truth.spectra[partners]
     if rescale:
-        matched = matched * (row_norms(ours) / row_norms(theirs))[:, None]
-
-    ax = one_axes(ax, FIGURE_INCHES)
-    lines, entries = _draw(ax, found), found.names.tolist()
-    dashed = _draw(ax, SpectralLibrary(matched, wavelengths=found.wavelengths))
-    for row, line, name, angle in zip(
-        rows, dashed, truth.names[partners], spectral_angle(ours, theirs), strict=True
-    ):
-        line.set(color=lines[row].get_color(), linestyle="--", linewidth=1)
+        matched = _as_bright_as(found.spectra[rows], matched)
+    entries, angles = found.names.tolist(), spectral_angle(ours, theirs)
+    for row, name, angle in zip(rows, truth.names[partners], angles, strict=True):
         entries[row] = f"{name} ({angle:.3f} rad)"
+    return _draw_pairs(ax, found, rows, matched, [*entries, "reference"])
+
+
+def plot_matches(
+    endmembers: SpectralLibrary, matched: SpectralLibrary, *, ax: Axes | None = None
+) -> Axes:
+    """Draw each endmember beside the library spectrum that it was named after.
+
+    Library spectra are dashed, in their endmember's colour and at its brightness.
+
+    Parameters
+    ----------
+    endmembers : SpectralLibrary of shape (n_endmembers, n_bands)
+        Or a fitted unmixer, or an array. A library's names fill the legend.
+    matched : SpectralLibrary
+        One spectrum for each endmember, in order, such as
+        ``library[matches.indices[:, 0]]``. It is resampled to the endmembers' bands.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+
+    See Also
+    --------
+    plot_endmembers : Pairs the endmembers with references itself, one to one.
+    skhsi.library.SpectralLibrary.match : Finds the matches.
+
+    Examples
+    --------
+    >>> library = SpectralLibrary([[2, 2], [3, 0], [0, 1]], ["sand", "moss", "ice"])
+    >>> found = [[1, 0], [1, 1]]
+    >>> ax = plot_matches(found, library[library.match(found).indices[:, 0]])
+    >>> [text.get_text() for text in ax.get_legend().get_texts()]
+    ['moss', 'sand', 'library, rescaled']
+    """
+    found = as_library(endmembers, None, None, "endmember")
+    twins = on_bands_of(found, matched)
+    if twins.spectra.shape != found.spectra.shape:
+        raise ValueError(
+            "Give one matched spectrum for each endmember, on its bands: expected "
+            f"shape {found.spectra.shape}; got {twins.spectra.shape}."
+        )
+    names = (found if isinstance(endmembers, SpectralLibrary) else twins).names
+    rescaled = _as_bright_as(found.spectra, twins.spectra)
+    rows = np.arange(len(found))
+    return _draw_pairs(ax, found, rows, rescaled, [*names, "library, rescaled"])
+
+
+def _as_bright_as(models: Array, spectra: Array) -> Array:
+    """Give each spectrum its model's length, over the bands that the two share."""
+    shared = np.isfinite(models) & np.isfinite(spectra)
+    wanted, own = (row_norms(np.where(shared, each, 0)) for each in (models, spectra))
+    return spectra * (wanted / np.where(own > 0, own, 1))[:, None]
+
+
+def _draw_pairs(
+    ax: Axes | None,
+    found: SpectralLibrary,
+    rows: Array,
+    partners: Array,
+    entries: list[str],
+) -> Axes:
+    """Draw spectra, and dashed partners for some rows, which the last entry names."""
+    ax = one_axes(ax, FIGURE_INCHES)
+    lines = _draw(ax, found)
+    dashed = _draw(ax, SpectralLibrary(partners, wavelengths=found.wavelengths))
+    for row, line in zip(rows, dashed, strict=True):
+        line.set(color=lines[row].get_color(), linestyle="--", linewidth=1)
     key = matplotlib("lines").Line2D([], [], color="0.3", linestyle="--", linewidth=1)
-    side_legend(ax, [*lines, key], [*entries, "reference"])
+    side_legend(ax, [*lines, key], entries)
     return ax
 
 
