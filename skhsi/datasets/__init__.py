@@ -1,6 +1,7 @@
 """Simulated scenes, and loaders of the public ones."""
 
 from skhsi.datasets._cuprite import fetch_cuprite
+from skhsi.datasets._examples.files import simulate_files
 from skhsi.datasets._labelled import (
     fetch_indian_pines,
     fetch_pavia_university,
@@ -37,4 +38,5 @@ __all__ = [
     "make_corner_scene",
     "make_field_scene",
     "make_mixed_scene",
+    "simulate_files",
 ]

@@ -1,5 +1,7 @@
 """Invented reflectance spectra that resemble plants and minerals."""
 
+from typing import Any
+
 import numpy as np
 from scipy.special import expit
 
@@ -28,20 +30,37 @@ def distinct_spectra(count: int, wavelengths: Array, rng: np.random.Generator) -
     return pool[chosen]
 
 
-def _plant(nm: Array, rng: np.random.Generator) -> Array:
-    """Return a green peak, a red edge and a plateau cut by leaf water."""
-    visible = rng.uniform(0.03, 0.09) + rng.uniform(0.03, 0.09) * _bell(nm, 550, 35)
-    red_edge = expit((nm - rng.uniform(700, 730)) / rng.uniform(12, 25))
-    water = (
-        0.07 * _bell(nm, 970, 30)
-        + 0.14 * _bell(nm, 1200, 45)
-        + 0.70 * _bell(nm, 1450, 60)
-        + 1.20 * _bell(nm, 1940, 75)
+def leaf(
+    nm: Array, *, red: Any, green: Any, edge: Any, width: Any, nir: Any, water: Any
+) -> Array:
+    """Return a green peak, a red edge and a plateau cut by leaf water.
+
+    ``red`` and ``nir`` are the levels below and above the edge, whose place and width
+    are in nm. ``green`` is the peak's height. Arrays broadcast against ``nm``.
+    """
+    visible = red + green * bell(nm, 550, 35)
+    absorption = (
+        0.07 * bell(nm, 970, 30)
+        + 0.14 * bell(nm, 1200, 45)
+        + 0.70 * bell(nm, 1450, 60)
+        + 1.20 * bell(nm, 1940, 75)
         + 0.45 * expit((nm - 1380) / 50)
         + 1.30 * expit((nm - 2350) / 170)
     )
-    plateau = rng.uniform(0.4, 0.7) * np.exp(-rng.uniform(0.4, 1.4) * water)
-    return visible + red_edge * (plateau - visible)
+    plateau = nir * np.exp(-water * absorption)
+    return visible + expit((nm - edge) / width) * (plateau - visible)
+
+
+def _plant(nm: Array, rng: np.random.Generator) -> Array:
+    return leaf(
+        nm,
+        red=rng.uniform(0.03, 0.09),
+        green=rng.uniform(0.03, 0.09),
+        edge=rng.uniform(700, 730),
+        width=rng.uniform(12, 25),
+        nir=rng.uniform(0.4, 0.7),
+        water=rng.uniform(0.4, 1.4),
+    )
 
 
 def _mineral(nm: Array, rng: np.random.Generator) -> Array:
@@ -50,16 +69,17 @@ def _mineral(nm: Array, rng: np.random.Generator) -> Array:
     floor = rng.uniform(0.1, 0.8)
     depth = rng.uniform(-0.5, 0.7) * (nm - 1400) / 1000
     for _ in range(2):
-        depth += rng.uniform(0, 0.5) * _bell(
+        depth += rng.uniform(0, 0.5) * bell(
             nm, rng.uniform(600, 2100), rng.uniform(70, 220)
         )
     for _ in range(4):
-        depth += rng.uniform(0.1, 0.6) * _bell(
+        depth += rng.uniform(0.1, 0.6) * bell(
             nm, rng.uniform(1300, 2450), rng.uniform(18, 55)
         )
     shape = (floor + (1 - floor) * rise) * np.exp(-depth)
     return rng.uniform(0.4, 0.85) * shape / shape.max()
 
 
-def _bell(nm: Array, centre: float, width: float) -> Array:
+def bell(nm: Array, centre: float, width: float) -> Array:
+    """Return a Gaussian of height 1, whose deviation is ``width``."""
     return np.exp(-0.5 * ((nm - centre) / width) ** 2)

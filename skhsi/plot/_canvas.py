@@ -59,7 +59,7 @@ def several_axes(axes: Any, count: int, shape: tuple[int, ...]) -> Array:
     """Return the caller's axes, flat, or a new grid for images of some shape."""
     if axes is None:
         n_rows, n_cols, width, height = panel_grid(count, shape)
-        size = (n_cols * width + 1.2, n_rows * height)
+        size = (n_cols * width + 1.2, n_rows * height + 0.5)
         figure = matplotlib("pyplot").figure(figsize=size, layout="constrained")
         axes = [figure.add_subplot(n_rows, n_cols, k + 1) for k in range(count)]
     flat = np.ravel(axes)
