@@ -30,7 +30,7 @@ search = GridSearchCV(
     {
         "sspp__rho1": [0.4, 0.9],
         "sspp__rho2": [0.1, 0.5],
-        "mvcnmf__lam": [0.01, 0.1, 1, 10],
+        "mvcnmf__lam": [0.1, 1, 10, 100, 1000],
     },
     cv=KFold(3, shuffle=True, random_state=0),
 ).fit(pixels)

@@ -73,8 +73,8 @@ def test_a_fault_of_our_own_is_one_line_unless_asked(skhsi, refused, monkeypatch
 def test_a_missing_extra_is_named(refused, monkeypatch):
     np.save("cube.npy", np.ones((2, 2, 2)))
     monkeypatch.setitem(sys.modules, "matplotlib", None)
-    assert ".[plot]" in refused("demo")
-    assert ".[plot]" in refused("unmix cube.npy -o out")
+    assert 'pip install "matplotlib' in refused("demo")
+    assert 'pip install "matplotlib' in refused("unmix cube.npy -o out")
 
 
 def test_the_demo_needs_only_matplotlib_and_replaces_only_its_own_picture(

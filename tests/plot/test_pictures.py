@@ -202,7 +202,7 @@ def test_matplotlib_is_needed_only_to_draw():
         "from skhsi.plot import plot_spectra; plot_spectra([1, 2])"
     )
     run = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
-    assert ".[plot]" in run.stderr.splitlines()[-1]
+    assert 'pip install "matplotlib' in run.stderr.splitlines()[-1]
 
 
 def test_maps_may_be_scenes_which_bring_their_names(ax, data):
