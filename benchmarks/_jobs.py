@@ -84,7 +84,7 @@ def run(name: str, data: Data) -> np.ndarray:
     settings["library"] = library
     if name == "SceneTransformer":
         settings["estimator"] = PCA(20)
-    settings |= {"func": box_mean, "reach": 2}
+    settings |= {"func": box_mean, "reach": 2, "ranges": [(2100, 2400)]}
     settings["transformer_list"] = [
         ("a", preprocessing.SPCA()),
         ("b", preprocessing.PCAFusion()),
@@ -158,7 +158,11 @@ def baseline_for(name: str) -> Callable[[Data], object]:
             "NonlinearUnmixer",
         ),
         box_filter: ("SPP", "SSPP", "DTRF", "ImageFilter"),
-        running_maximum: ("ContinuumRemoval", "SingleScatteringAlbedo"),
+        running_maximum: (
+            "ContinuumRemoval",
+            "SingleScatteringAlbedo",
+            "AbsorptionFeatures",
+        ),
         nearest_position: ("NearestPixelClassifier",),
     }
     default = nearest_angle if hasattr(classification, name) else principal_components

@@ -30,8 +30,9 @@ def check_rules(estimator: BaseEstimator) -> None:
     """Test an estimator against the conventions, on small simulated scenes.
 
     It is cloned, and any ``random_state`` of None is seeded. Any ``endmembers`` or
-    ``library`` is replaced by the scenes' three materials, on their 24 bands, and
-    any ``white`` by what a reflectance of one is in them.
+    ``library`` is replaced by the scenes' three materials, on their 24 bands, any
+    ``wavelengths`` by theirs, from 400 to 2,500 nm, and any ``white`` by what a
+    reflectance of one is in them.
 
     Parameters
     ----------
@@ -86,6 +87,7 @@ class _Trial:
         given = {
             "endmembers": known,
             "white": unit,
+            "wavelengths": self.wavelengths[bands],
             "library": SpectralLibrary(known, classes=[*"abc"]),
         }
         for name, value in model.get_params().items():

@@ -7,9 +7,25 @@ from sklearn.base import BaseEstimator
 from sklearn.decomposition import PCA
 
 from skhsi import classification, preprocessing, unmixing
+from skhsi.base import check_spectra
+
+
+class AbsorptionFeatures(preprocessing.AbsorptionFeatures):
+    """Spreads bands over the range if they have no wavelengths, as many tests' lack."""
+
+    def fit(self, X, y=None):
+        given = self.wavelengths
+        check_spectra(self, X, reset=True)
+        if given is None and self.wavelengths_ is None:
+            self.wavelengths = np.linspace(400, 2500, self.n_features_in_)
+        try:
+            return super().fit(X, y)
+        finally:
+            self.wavelengths = given
+
 
 ESTIMATORS = [
-    member
+    AbsorptionFeatures if member is preprocessing.AbsorptionFeatures else member
     for package in (preprocessing, unmixing, classification)
     for _, member in inspect.getmembers(package, inspect.isclass)
     if issubclass(member, BaseEstimator)
@@ -21,6 +37,7 @@ def with_neighbour(image, mask):
 
 
 SETTINGS = {
+    "AbsorptionFeatures": {"ranges": [(400, 2500)]},
     "SceneTransformer": {"estimator": PCA(1)},
     "ImageFilter": {"func": with_neighbour, "reach": 1},
     "SceneUnion": {

@@ -95,6 +95,11 @@ def adapted(cls):
 
 
 def expected_failures(estimator):
+    if hasattr(estimator, "ranges"):
+        names = ["estimators_overwrite_params", "estimators_fit_returns_self"]
+        names += ["readonly_memmap_input", "fit_idempotent", "fit_check_is_fitted"]
+        reason = "The check's data have two bands, and an absorption needs three."
+        return {f"check_{name}": reason for name in [*names, "n_features_in"]}
     if not isinstance(estimator, AutoClassifier):
         return {}
     reason = "Repeating or dropping rows changes the scene, and so the features."

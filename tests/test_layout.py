@@ -74,9 +74,7 @@ def test_no_modules_import_each_other():
 
 def test_an_estimator_has_at_most_one_of_our_bases():
     for cls in ESTIMATORS:
-        bases = [
-            base for base in cls.__mro__[1:] if base.__module__.startswith("skhsi")
-        ]
+        _, *bases = (c for c in cls.__mro__ if c.__module__.startswith("skhsi"))
         assert len(bases) <= 1, cls
 
 

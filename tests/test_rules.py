@@ -14,12 +14,13 @@ from sklearn.utils import estimator_checks
 from threadpoolctl import threadpool_limits
 
 from skhsi import Pixels, Scene
+from skhsi.base import Preprocessor
 from skhsi.datasets import make_mixed_scene
 from tests.estimators import ESTIMATORS, build, is_spatial, parameters
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 
-PREPROCESSORS = [cls for cls in ESTIMATORS if "preprocessing" in cls.__module__]
+PREPROCESSORS = [cls for cls in ESTIMATORS if issubclass(cls, Preprocessor)]
 SPATIAL = [cls for cls in ESTIMATORS if is_spatial(cls)]
 every_estimator = pytest.mark.parametrize("cls", ESTIMATORS)
 
@@ -47,6 +48,8 @@ def output(model, X):
     if hasattr(model, "unmix"):  # MESMA gives NaN where no model fits, and only there.
         has_model = (model.unmix(X).models >= 0).any(axis=1, keepdims=True)
         return np.where(has_model, model.transform(X), -1)
+    if hasattr(model, "ranges_"):  # NaN says that there is no absorption.
+        return np.nan_to_num(model.transform(X), nan=0)
     if hasattr(model, "transform"):
         return np.asarray(model.transform(X))
     return np.full(len(X), model.n_endmembers_)

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 from sklearn.base import BaseEstimator
-from sklearn.utils import check_consistent_length, column_or_1d
+from sklearn.utils import check_consistent_length, column_or_1d, get_tags
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
@@ -39,6 +39,8 @@ def check_spectra(estimator: BaseEstimator, X: Any, *, reset: bool) -> Rows:
         if not len(X):
             raise ValueError(f"{type(estimator).__name__} got no valid pixel.")
         validate_data(estimator, X, reset=reset, skip_check_array=True)
+        if X.scene.source.may_hold_nan and not get_tags(estimator).input_tags.allow_nan:
+            _refuse_missing_features(estimator, X.scene)
         compare(estimator, X, X.scene.wavelengths)
         return X
     wavelengths = None
@@ -49,7 +51,8 @@ def check_spectra(estimator: BaseEstimator, X: Any, *, reset: bool) -> Rows:
     array = validate_data(
         estimator, X, reset=reset, dtype=dtypes, order="C", ensure_all_finite=False
     )
-    if np.ma.is_masked(X) or not reduce_rows(_is_finite, array, and_):
+    takes_nan = get_tags(estimator).input_tags.allow_nan
+    if np.ma.is_masked(X) or not (takes_nan or reduce_rows(_is_finite, array, and_)):
         raise ValueError(
             "Input X contains NaN, infinity or masked values. Scene(cube).pixels() "
             "leaves such pixels out, and to_image puts results back in place."
@@ -109,6 +112,19 @@ def check_labels(estimator: BaseEstimator, X: Rows, y: Any) -> tuple[Array, Arra
     check_classification_targets(y.repeat(3))
     classes, codes = np.unique(y, return_inverse=True)
     return classes, codes
+
+
+def _refuse_missing_features(estimator: BaseEstimator, scene: Scene) -> None:
+    if not scene.cached(_is_complete):
+        raise ValueError(
+            f"Input X contains NaN, which {type(estimator).__name__} cannot use: some "
+            "pixels lack a feature of an earlier step. Put "
+            "SceneTransformer(SimpleImputer()) after that step."
+        )
+
+
+def _is_complete(scene: Scene) -> bool:
+    return reduce_rows(_is_finite, scene.pixels(), and_)
 
 
 def _is_finite(block: Array) -> bool:

@@ -1,5 +1,6 @@
 """Transformers that keep a pixel's place in its scene."""
 
+from skhsi.preprocessing._absorption.estimator import AbsorptionFeatures
 from skhsi.preprocessing._albedo import SingleScatteringAlbedo
 from skhsi.preprocessing._continuum import ContinuumRemoval
 from skhsi.preprocessing._dtrf import DEFAULT_SCALES, DTRF
@@ -21,6 +22,7 @@ __all__ = [
     "SPCA",
     "SPP",
     "SSPP",
+    "AbsorptionFeatures",
     "ContinuumRemoval",
     "ImageFilter",
     "PCAFusion",

@@ -59,13 +59,7 @@ class ContinuumRemoval(Preprocessor):
         """Note where the bands lie. Nothing is learned from the values."""
         rows = check_spectra(self, X, reset=True)
         scene = rows.scene if isinstance(rows, Pixels) else None
-        own = self.wavelengths_
-        if self.wavelengths is not None and np.ndim(self.wavelengths) != 1:
-            raise ValueError("wavelengths must hold one number for each band.")
-        given = Bands.checked(rows.shape[1], self.wavelengths).wavelengths
-        if not (own is None or given is None or same_wavelengths(own, given)):
-            raise ValueError("wavelengths differs from the data's own: leave it out.")
-        self.wavelengths_ = own if given is None else given
+        self.wavelengths_ = own_or_given_wavelengths(self)
         indices = scene.band_indices if scene else np.arange(rows.shape[1])
         self.positions_ = indices if self.wavelengths_ is None else self.wavelengths_
         return self
@@ -73,3 +67,14 @@ class ContinuumRemoval(Preprocessor):
     def pixel_function(self) -> Callable[[Array], Array]:
         """Return the division by the hull."""
         return partial(remove_continuum, wavelengths=self.positions_)
+
+
+def own_or_given_wavelengths(step: Any) -> Array | None:
+    """Return the wavelengths that a step has just recorded, or else its parameter's."""
+    own: Array | None = step.wavelengths_
+    if step.wavelengths is not None and np.ndim(step.wavelengths) != 1:
+        raise ValueError("wavelengths must hold one number for each band.")
+    given = Bands.checked(step.n_features_in_, step.wavelengths).wavelengths
+    if not (own is None or given is None or same_wavelengths(own, given)):
+        raise ValueError("wavelengths differs from the data's own: leave it out.")
+    return own if given is None else given

@@ -139,9 +139,9 @@ class SceneTransformer(Preprocessor):
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.target_tags.required = requires_labels(self._estimator)
-        tags.input_tags.positive_only = get_tags(
-            self._estimator
-        ).input_tags.positive_only
+        inputs = get_tags(self._estimator).input_tags
+        tags.input_tags.positive_only = inputs.positive_only
+        tags.input_tags.allow_nan = inputs.allow_nan
         return tags
 
 

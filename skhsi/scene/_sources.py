@@ -35,6 +35,8 @@ class Source(ABC):
     is_tiled = False
     #: Whether ``take`` only indexes one array, and so may give a view of it.
     is_held_whole = False
+    #: Whether a valid pixel's value may be NaN, as a feature that it lacks is.
+    makes_nan = False
     _has_warned = False
 
     def __init__(self, shape: Sequence[int], dtype: Any) -> None:
@@ -101,6 +103,11 @@ class Source(ABC):
     def files(self) -> tuple[Path, ...]:
         """The files that the values come from."""
         return tuple(dict.fromkeys(p for parent in self.parents for p in parent.files))
+
+    @property
+    def may_hold_nan(self) -> bool:
+        """Whether this source, or any that it reads, makes NaN at valid pixels."""
+        return self.makes_nan or any(parent.may_hold_nan for parent in self.parents)
 
     @property
     def nbytes(self) -> int:

@@ -62,7 +62,7 @@ class Units:
         bands = np.arange(spectra.shape[1]) if used is None else np.flatnonzero(used)
         bands = bands[:: -(-len(bands) // N_BANDS)]
         rows = subsample(len(spectra), N_SPECTRA)
-        return cls(spectra[:, bands][rows], bands, name, mixes)
+        return cls(np.nan_to_num(spectra[:, bands][rows]), bands, name, mixes)
 
     @property
     def are_fractions(self) -> bool:
@@ -74,7 +74,7 @@ class Units:
 
         ``is_whole`` says that they stand for a whole scene, rather than any one batch.
         """
-        spectra = spectra[:, self.bands]
+        spectra = np.nan_to_num(spectra[:, self.bands])
         found, known = brightness(spectra), brightness(self.sample)
         if min(found, known) <= 0:
             return

@@ -1,0 +1,1 @@
+"""The position, depth and width of absorptions."""
