@@ -3,12 +3,12 @@
 from skhsi.io._applying.apply import apply_to_file
 from skhsi.io._applying.dask import dask_backend
 from skhsi.io._images.matlab import load_matlab
-from skhsi.io._kinds import is_library
 from skhsi.io._labels.label_map import LabelMap
 from skhsi.io._labels.reading import read_labels
 from skhsi.io._labels.samples import read_samples
 from skhsi.io._libraries.reading import read_library
 from skhsi.io._libraries.writing import write_library
+from skhsi.io._readers import is_library
 from skhsi.io._scenes import read_scene
 from skhsi.io._writing.atomic import atomic_outputs
 from skhsi.io._writing.maps import map_files, write_map

@@ -21,10 +21,14 @@ class Request:
     #: The number of wavelengths that the caller has, which may tell the band axis.
     n_bands: int | None = None
 
-    def refuse_array_options(self, path: Path) -> None:
-        """Refuse the options that a format with one image and fixed axes lacks."""
+    def refuse_variable(self, path: Path) -> None:
+        """Refuse ``variable=`` for a format that holds one image."""
         if self.variable is not None:
             raise ValueError(f"{path} holds one image and has no variables.")
+
+    def refuse_array_options(self, path: Path) -> None:
+        """Refuse ``variable=`` and ``band_axis=`` for one image with fixed axes."""
+        self.refuse_variable(path)
         if self.band_axis is not None:
             raise ValueError(f"{path} says where its bands are: leave out band_axis=.")
 

@@ -1,5 +1,6 @@
-"""The table of readers. Of those of one kind, the first to recognise a file has it."""
+"""The table of readers. A file goes to the first of a kind that recognises it."""
 
+from os import PathLike
 from pathlib import Path
 
 from skhsi.io._images import (
@@ -84,6 +85,16 @@ def recognise(path: Path, *kinds: Kind) -> Reader | None:
     file = Probe(path)
     readers = (reader for kind in kinds for reader in READERS if reader.kind == kind)
     return next((reader for reader in readers if reader.recognises(file)), None)
+
+
+def is_library(path: str | PathLike[str]) -> bool:
+    """Return whether a file or folder is for ``read_library``, not ``read_scene``."""
+    path = Path(path).expanduser()
+    reader = recognise(path, "library")
+    # Any folder or text might be a library, so it is one unless it is an image.
+    if path.is_dir() or reader is table.TABLE:
+        return recognise(path, "image") is None
+    return reader is not None
 
 
 def find_reader(path: Path, *kinds: Kind) -> Reader:

@@ -7,6 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
 
+from skhsi.io._damage import reporting_damage
 from skhsi.io._images.envi_files import data_files_of, header_of
 from skhsi.io._images.hdf5_file import dataset_names
 from skhsi.io._images.header import Header, header_text, is_envi_text, parse_header
@@ -73,11 +74,11 @@ class Probe:
             return [path.relative_to(self.path).as_posix() for path in found]
         if not self.starts(b"PK\3\4"):
             return []
-        try:
-            with zipfile.ZipFile(self.path) as archive:
-                return archive.namelist()
-        except zipfile.BadZipFile as error:
-            raise ValueError(f"{self.path} is truncated or damaged: {error}") from None
+        with (
+            reporting_damage(self.path, zipfile.BadZipFile),
+            zipfile.ZipFile(self.path) as archive,
+        ):
+            return archive.namelist()
 
     @cached_property
     def hdf5_names(self) -> set[str]:

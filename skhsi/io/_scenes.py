@@ -9,8 +9,12 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from skhsi.io._images.band_files import are_bands, stacked_files
-from skhsi.io._images.stack import differ_in_numbers, in_natural_order
+from skhsi.io._images.band_files import (
+    are_bands,
+    differ_in_numbers,
+    in_natural_order,
+    stacked_files,
+)
 from skhsi.io._products.quality import apply_flags
 from skhsi.io._raster import Raster, Request
 from skhsi.io._readers import open_raster
@@ -93,15 +97,15 @@ def read_scene(
     request = Request(variable, band_axis=band_axis, n_bands=n_bands)
     paths = _paths(path)
     rasters = {each: open_raster(each, request) for each in paths}
-    make = partial(_scene, nodata, quality, wavelengths, drop_bands, dtype)
+    to_scene = partial(_scene, nodata, quality, wavelengths, drop_bands, dtype)
     if len(rasters) == 1:
-        return make(rasters[paths[0]], mask)
+        return to_scene(rasters[paths[0]], mask)
     if not are_bands(list(rasters.values())):
         if mask is not None:
             raise ValueError(
                 "mask= suits one image. Of tiles, take scene.pixels(mask)."
             )
-        return Scene.mosaic(make(raster, None) for raster in rasters.values())
+        return Scene.mosaic(to_scene(raster, None) for raster in rasters.values())
     ordered = list(rasters)
     if differ_in_numbers(ordered):
         ordered = in_natural_order(ordered)
@@ -110,7 +114,7 @@ def read_scene(
             "Bands are stacked in natural order, so list the files and wavelengths= "
             f"in that order: {', '.join(each.name for each in ordered)}."
         )
-    return make(stacked_files([rasters[each] for each in ordered]), mask)
+    return to_scene(stacked_files([rasters[each] for each in ordered]), mask)
 
 
 def _paths(given: str | PathLike[str] | Iterable[str | PathLike[str]]) -> list[Path]:
@@ -151,7 +155,9 @@ def _scene(
     clear, good = apply_flags(raster, quality, good)
 
     fills = [] if nodata is None else [nodata]
-    # Any float file may declare NaN, but only in a map does that vouch for its zeros.
+    # A fill of NaN stops zeros from being taken for fill. Many float images declare NaN
+    # and still have a border of zeros, so it counts only in a map, whose zeros are
+    # real.
     is_map = bands.wavelengths is None and bands.names is not None
     fills += [fill for fill in raster.fills if is_map or not np.isnan(fill)]
     source = StoredSource(

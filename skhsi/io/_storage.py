@@ -6,16 +6,11 @@ from typing import Any
 
 import numpy as np
 
+from skhsi.io._damage import check_claimed_size
 from skhsi.io._images.envi_data import RawLayout
 from skhsi.scene import Storage
 from skhsi.utils.arrays import Array, read_only
 
-# A compressed file that claims to be this large, and this many times its own size,
-# is refused: no image shrinks so far.
-ABSURD_BYTES = 2**34
-ABSURD_RATIO = 5000
-# The same for an array that is read whole.
-ABSURD_BYTES_IN_MEMORY = 2**28
 SMALL_FILE_BYTES = 2**24
 
 
@@ -48,7 +43,8 @@ class FileStorage(Storage):
 
     def check_plausible(self) -> None:
         """Refuse a compressed file whose dimensions cannot be true."""
-        check_claim(self.path, self.stamp[0], prod(self.shape) * self.dtype.itemsize)
+        claimed = prod(self.shape) * self.dtype.itemsize
+        check_claimed_size(self.path, self.stamp[0], claimed)
 
     def _stamp(self) -> tuple[int, int]:
         status = self.path.stat()
@@ -69,19 +65,11 @@ class MappedStorage(FileStorage):
         return {**self.__dict__, "_cube": None}
 
     def load(self, rows: slice, cols: slice) -> Array:
-        # Touching a page that a file has lost would kill the process.
+        # Reading a memory map past the end of a truncated file would crash the process.
         self.check_unchanged()
         cube = self.layout.map() if self._cube is None else self._cube
-        # A map holds its file open, and a mosaic may have thousands of small ones.
+        # A map holds its file open. A mosaic may have thousands of small files, so
+        # those are mapped anew for each read.
         if self.layout.is_compressed or self.layout.end > SMALL_FILE_BYTES:
             self._cube = cube
         return cube[rows, cols]
-
-
-def check_claim(path: Path, size: int, claimed: int, least: int = ABSURD_BYTES) -> None:
-    """Refuse more than ``least`` bytes of values, if the file cannot hold them."""
-    if claimed > max(least, ABSURD_RATIO * size):
-        raise ValueError(
-            f"{path} holds {size:,} bytes, but describes {claimed:,}. The file is "
-            "truncated or damaged."
-        )

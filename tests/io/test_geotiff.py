@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from skhsi import Scene
 from skhsi.io import read_scene
-from skhsi.io._images import gdal_storage
+from skhsi.io._images import gdal, gdal_storage
 from skhsi.scene import _stored
 
 TILED = {"tiled": True, "blockxsize": 16, "blockysize": 16}
@@ -33,6 +33,18 @@ def test_layouts(geotiff, large, utm, interleave, layout):
     assert_array_equal(scene.pixels()[rows], expected.pixels()[rows])
     window = slice(20, 66), slice(7, 45)
     assert_array_equal(scene.crop(*window).pixels(), expected.crop(*window).pixels())
+
+
+def test_reading_without_a_georeference_sets_no_warnings_filter(
+    geotiff, large, monkeypatch
+):
+    # Filters are global, so one that a reading thread sets can be undone by another.
+    path = geotiff(large, **TILED)
+    with monkeypatch.context() as patch:
+        patch.setattr(gdal, "warnings", None)
+        scene = read_scene(path)
+        assert_array_equal(scene.cube, large)
+    assert scene.transform is None
 
 
 def test_a_pass_decodes_each_tile_once(geotiff, large, monkeypatch):

@@ -18,7 +18,7 @@ def band_facts(
     header: Header, n_bands: int, names: list[str] | None = None
 ) -> dict[str, Any]:
     """Return the fields of a ``Raster`` that ENVI's keys and the bands' names give."""
-    if n_bands == 1:  # Maps often keep the lists of the image that they came from.
+    if n_bands == 1:  # A derived map often keeps its source image's per-band lists.
         header = header.without_other_lengths(PER_BAND_KEYS + SCALE_KEYS, 1)
     centres, widths, *lists = (header.numbers(key, n_bands) for key in PER_BAND_KEYS)
     marks = [values for values in lists if values is not None]
@@ -44,7 +44,7 @@ def _scale(header: Header, n_bands: int) -> dict[str, Array]:
     offsets = np.zeros(n_bands) if offsets is None else offsets
     factor = header.number("reflectance scale factor")
     with np.errstate(all="ignore"):
-        # Some writers state one scale in both ways.
+        # Some writers state one scale twice, as gains and as a factor. It applies once.
         if factor and not np.allclose(gains * factor, 1):
             gains, offsets = gains / factor, offsets / factor
     return checked_scale(gains, offsets, n_bands, header.origin)

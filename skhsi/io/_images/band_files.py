@@ -1,27 +1,26 @@
-"""A folder with one picture for each band."""
+"""An image whose bands are in several files, such as a folder of pictures."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from skhsi.io._images.band_facts import band_facts
-from skhsi.io._images.header import Header
 from skhsi.io._images.rasters import open_with_header
-from skhsi.io._images.stack import are_on_one_grid, in_natural_order, stacked
+from skhsi.io._images.stack import are_on_one_grid, stacked
 from skhsi.io._raster import Raster, Request
 from skhsi.io._recognition import Probe, Reader
+from skhsi.utils.band_lists import centres_in_names, stated_bands
 
 _SUFFIXES = (".tif", ".tiff", ".jp2", ".png")
+_NUMBER = re.compile(r"(\d+(?:\.\d+)?)")
 
 
 def are_bands(parts: Sequence[Raster]) -> bool:
-    """Tell images that are bands of one scene, or its detectors, from tiles."""
+    """Return whether images hold different bands of one scene, and are not tiles."""
     if not all(are_on_one_grid(parts[0], part) for part in parts):
         return False
-    lists = [part.wavelengths for part in parts]
-    if all(centres is not None for centres in lists):
-        return len(
-            {round(centres[0]) for centres in lists if centres is not None}
-        ) == len(parts)
+    firsts = [round(p.wavelengths[0]) for p in parts if p.wavelengths is not None]
+    if len(firsts) == len(parts):
+        return len(set(firsts)) == len(parts)
     return all(part.storage.shape[2] == 1 for part in parts)
 
 
@@ -33,11 +32,22 @@ def stacked_files(parts: Sequence[Raster]) -> Raster:
     if len(set(raster.band_names or ())) < len(parts):
         raster.band_names = [part.files[0].stem for part in parts]
     if raster.wavelengths is None:
-        listed = band_facts(
-            Header({}, parts[0].files[0]), len(parts), raster.band_names
-        )
-        raster.wavelengths = listed["wavelengths"]
+        centres, unit = centres_in_names(raster.band_names or ())
+        origin = parts[0].files[0]
+        raster.wavelengths = stated_bands(centres, None, unit, origin).wavelengths
     return raster
+
+
+def differ_in_numbers(paths: Sequence[Path]) -> bool:
+    """Return whether files are numbered, so that their names give an order."""
+    return len({tuple(_NUMBER.findall(str(path))) for path in paths}) > 1
+
+
+def in_natural_order(paths: Sequence[Path]) -> list[Path]:
+    """Sort files so that band 2 comes before band 10, and 450.25 before 450.5."""
+    split = [_NUMBER.split(str(path.with_suffix("")).lower()) for path in paths]
+    keys = [[float(p) if i % 2 else p for i, p in enumerate(ps)] for ps in split]
+    return [paths[i] for i in sorted(range(len(paths)), key=keys.__getitem__)]
 
 
 def open_folder(path: Path, request: Request) -> Raster:

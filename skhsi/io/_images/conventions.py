@@ -1,4 +1,7 @@
-"""What named arrays say of an image, by the conventions of CF and by common usage."""
+"""Reading an image's fill, scale, bands and grid from named arrays and attributes.
+
+The names are those of the CF conventions, and others in common use.
+"""
 
 import warnings
 from collections.abc import Sequence
@@ -6,8 +9,9 @@ from typing import Any
 
 import numpy as np
 
+from skhsi.io._images.attributes import as_number, as_numbers, as_text
 from skhsi.io._images.band_facts import checked_scale
-from skhsi.io._images.variables import Axes, Variables, as_numbers, as_text, leaf_of
+from skhsi.io._images.variables import Axes, Variables, leaf_of
 from skhsi.io._raster import Raster, Request
 from skhsi.scene import Georeference, Swath, check_size
 from skhsi.utils import band_lists
@@ -69,10 +73,8 @@ def bands_of(file: Variables, name: str, n_bands: int) -> band_lists.BandList:
 
     def per_band(keys: Sequence[str]) -> tuple[Array | None, str]:
         for key in keys:
-            if (
-                key in attrs
-                and len(values := as_numbers(attrs[key], key, file.path)) == n_bands
-            ):
+            values = as_numbers(attrs.get(key, ()), key, file.path)
+            if len(values) == n_bands:
                 unit = attrs.get(f"{key}_units", attrs.get("wavelength_units"))
                 return values, band_lists.unit_of_centres(key, values, as_text(unit))
         for key, array in file.called(keys, name):
@@ -83,12 +85,10 @@ def bands_of(file: Variables, name: str, n_bands: int) -> band_lists.BandList:
         return None, ""
 
     centres, unit = per_band(band_lists.CENTRE_NAMES)
-    widths, good = (
-        per_band(band_lists.WIDTH_NAMES),
-        per_band(band_lists.GOOD_BAND_NAMES),
-    )
-    is_good = None if good[0] is None else good[0] == 1
-    return band_lists.stated_bands(centres, widths[0], unit, file.path, is_good)
+    widths, _ = per_band(band_lists.WIDTH_NAMES)
+    marks, _ = per_band(band_lists.GOOD_BAND_NAMES)
+    good = None if marks is None else marks == 1
+    return band_lists.stated_bands(centres, widths, unit, file.path, good)
 
 
 def stated_grid(file: Variables, name: str) -> tuple[Array | None, str]:
@@ -115,14 +115,20 @@ def grid_from_gdal(file: Variables, numbers: Array, crs: str) -> Georeference:
 
 
 def grid_of(file: Variables, name: str, axes: Axes) -> Georeference | None:
-    """Return an array's grid. Coordinates prevail: slicing leaves attributes stale."""
+    """Return an array's grid: from its coordinates, or else from its attributes.
+
+    Coordinates come first because slicing a file leaves its attributes out of date.
+    """
     array = file[name]
     numbers, crs = stated_grid(file, name)
     dims = [array.dims[axis].lower() for axis in axes[:2]] if array.dims else ["", ""]
-    y, x = (
-        next((a.read() for _, a in file.called([dim], name) if a.shape == (n,)), None)
-        for dim, n in zip(dims, (array.shape[axis] for axis in axes), strict=False)
-    )
+
+    def coordinate(dim: str, length: int) -> Array | None:
+        arrays = (found for _, found in file.called([dim], name))
+        return next((a.read() for a in arrays if a.shape == (length,)), None)
+
+    y = coordinate(dims[0], array.shape[axes[0]])
+    x = coordinate(dims[1], array.shape[axes[1]])
     if dims[0] in _LATITUDES and dims[1] in _LONGITUDES:
         crs = crs or "EPSG:4326"
     is_rotated = numbers is not None and numbers[[2, 4]].any()
@@ -149,6 +155,6 @@ def swath_of(file: Variables, name: str, shape: Sequence[int]) -> Swath | None:
 def _degrees(file: Variables, name: str) -> Array:
     values, attrs = file[name].read(), file[name].attrs
     degrees = values.astype(np.result_type(values.dtype, np.float32))
-    degrees *= as_numbers(attrs.get("scale_factor", 1), name, file.path, 1)[0]
+    degrees *= as_number(attrs.get("scale_factor", 1), name, file.path)
     degrees[np.isin(values, attrs.get("_FillValue", []))] = np.nan
     return degrees

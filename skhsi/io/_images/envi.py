@@ -9,6 +9,7 @@ from xml.etree import ElementTree
 
 import numpy as np
 
+from skhsi.io._damage import reporting_damage
 from skhsi.io._images.band_facts import band_facts
 from skhsi.io._images.envi_data import RawLayout
 from skhsi.io._images.envi_files import find_envi_files
@@ -17,7 +18,7 @@ from skhsi.io._images.gdal import open_dataset, reading, sidecar_of
 from skhsi.io._images.gdal_storage import value_bands
 from skhsi.io._images.gdal_tags import described
 from skhsi.io._images.header import Header, is_library, read_header
-from skhsi.io._images.stack import AlphaStorage
+from skhsi.io._images.masking import AlphaStorage
 from skhsi.io._raster import Raster, Request
 from skhsi.io._recognition import Probe, Reader
 from skhsi.io._storage import MappedStorage
@@ -34,7 +35,7 @@ def open_envi(path: Path, request: Request) -> Raster:
     if not sidecar_of(data_path).is_file():
         return raster
     check_size(storage.shape, path)
-    with _stand_in(sidecar_of(data_path), storage.shape[2]) as dataset:
+    with _sidecar_dataset(sidecar_of(data_path), storage.shape[2]) as dataset:
         is_alpha = ~np.isin(dataset.indexes, value_bands(dataset))
         added = described(dataset, storage, data_path, request)
     if is_alpha.any():  # The sidecar's lists then leave that band out.
@@ -45,13 +46,14 @@ def open_envi(path: Path, request: Request) -> Raster:
 
 
 @contextmanager
-def _stand_in(sidecar: Path, n_bands: int) -> Iterator[Any]:
-    """Let GDAL read its sidecar beside a one-pixel TIFF, which says nothing itself."""
-    try:
+def _sidecar_dataset(sidecar: Path, n_bands: int) -> Iterator[Any]:
+    """Yield what an ``.aux.xml`` file says, as a dataset.
+
+    GDAL reads such a file only along with an image, so it gets an empty one-pixel TIFF.
+    """
+    with reporting_damage(sidecar, ElementTree.ParseError):
         root = ElementTree.parse(sidecar).getroot()
-    except ElementTree.ParseError as error:
-        raise ValueError(f"{sidecar} is truncated or damaged: {error}") from None
-    # Its copy of the header may be stale, and overviews may lie anywhere.
+    # Drop its copy of the header, which may be stale, and its links to overviews.
     root[:] = [node for node in root if node.get("domain", "") in ("", "GEOLOCATION")]
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "pixel.tif")

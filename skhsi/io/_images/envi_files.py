@@ -51,8 +51,8 @@ def missing_header(path: Path) -> FileNotFoundError:
 def data_files_of(header: Path) -> list[Path]:
     """Return the files that a header could describe.
 
-    Makers invent extensions, so failing the usual ones it is the largest file of
-    the header's stem.
+    Cameras' makers invent extensions. If no file has a usual one, the answer is the
+    largest file with the header's stem.
     """
     names = _data_names(header)
     found = _existing(header.parent, names) or _existing(

@@ -49,7 +49,7 @@ def interpret_map_info(header: Header) -> tuple[Georeference | None, str]:
     if items is None:
         return None, ""
     try:
-        # GDAL would read anything else as 0.
+        # This raises unless the six items are numbers. GDAL would read a word as 0.
         Header({"map info": " ".join(items[1:7])}, header.origin).numbers("map info", 6)
         # GDAL knows these words in one spelling only.
         items = [_OPTION.sub(lambda word: f"{word[1].lower()}=", x) for x in items]
@@ -57,20 +57,20 @@ def interpret_map_info(header: Header) -> tuple[Georeference | None, str]:
         if is_utm:
             items[8] = _hemisphere(items[8], float(items[4]))
         fields = _map_fields(header) | {"map info": f"{{{', '.join(items)}}}"}
-        place = _as_gdal_sees(fields)
+        place = _interpreted_by_gdal(fields)
     except ValueError as error:
         raise ValueError(
             f"{header.origin}: 'map info' does not describe a grid: {', '.join(items)}"
         ) from error
     if place is None or place.crs_text is None:
         return place, ""
-    doubt = _doubt(items, header, place.crs_text)
+    doubt = _assumption(items, header, place.crs_text)
     if doubt or place.crs_text.startswith("LOCAL_CS"):
         return replace(place, crs_text=None), doubt
     return place, ""
 
 
-def _as_gdal_sees(fields: dict[str, str]) -> Georeference | None:
+def _interpreted_by_gdal(fields: dict[str, str]) -> Georeference | None:
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "pixel.img")
         path.write_bytes(b"\0\0")
@@ -90,7 +90,7 @@ def _hemisphere(text: str, northing: float) -> str:
     return "North" if re.fullmatch("[NP-X]|NORTH.*", letter) else text
 
 
-def _doubt(items: list[str], header: Header, crs_text: str) -> str:
+def _assumption(items: list[str], header: Header, crs_text: str) -> str:
     """Return what GDAL had to assume in order to make a CRS of the items."""
     kind = items[0].lower()
     if kind.startswith(("arbitrary", "pixel")) or _has_valid_wkt(header):

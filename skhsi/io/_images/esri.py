@@ -23,6 +23,7 @@ def open_esri(path: Path, request: Request) -> Raster:
         "wavelength": _WAVELENGTHS.search(text),
         "wavelength units": _UNIT.search(text),
     }
+    # The pattern for numbers also takes the E of a keyword that follows them.
     fields = {key: match[1].rstrip("eE") for key, match in found.items() if match}
     facts = band_facts(Header(fields, header_path), raster.storage.shape[2])
     return raster.completed_by(Raster(raster.storage, (header_path,), **facts))

@@ -13,12 +13,13 @@ from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
 
+from skhsi.io._damage import damaged, reporting_damage
 from skhsi.scene import Georeference
 from skhsi.utils.extras import import_extra
 
 # These take any file beside a header for raw values. They have readers of their own.
 _RAW_DRIVERS = ("ENVI", "EHdr")
-_LEFT_OUT = {
+_EXCLUDED_DRIVERS = {
     # Web services and databases, and indexes of tiles that may lie anywhere.
     *("DAAS", "EEDA", "EEDAI", "GeoRaster", "GTI", "HTTP", "KMLSUPEROVERLAY", "NGW"),
     *("OGCAPI", "PLMOSAIC", "PostGISRaster", "STACIT", "STACTA", "WCS", "WMS", "WMTS"),
@@ -43,7 +44,7 @@ _OPTIONS = {
 _VRT_SOURCE_TAGS = ("sourcefilename", "sourcedataset")
 
 # Warning filters are shared by all threads.
-_opening = threading.Lock()
+_creating = threading.Lock()
 
 
 def open_dataset(
@@ -52,30 +53,41 @@ def open_dataset(
     """Open a file with a driver, or one of a list. It need not be georeferenced."""
     rasterio = import_extra("rasterio", "io")
     name = name.absolute() if isinstance(name, Path) else name
-    with _opening, warnings.catch_warnings():
+    if mode == "r":
+        return _quiet_reader()(str(name), driver)
+    with _creating, warnings.catch_warnings():
         warnings.simplefilter("ignore", rasterio.errors.NotGeoreferencedWarning)
-        if isinstance(driver, list):
-            return rasterio.io.DatasetReader(str(name), driver)
         return rasterio.open(name, mode, driver=driver, **profile)
+
+
+@cache
+def _quiet_reader() -> Any:
+    """Return rasterio's reader, without its warning of a missing georeference.
+
+    Files are opened for reading in many threads, where a warnings filter is not safe.
+    """
+    reader = import_extra("rasterio.io", "io").DatasetReader
+    # rasterio calls this method only to decide whether to warn.
+    return type("QuietReader", (reader,), {"_has_gcps_or_rpcs": lambda self: True})
 
 
 @contextmanager
 def reading(
-    path: Path, driver: str | list[str] | None = None, prefix: str = "", **options: str
+    path: Path, driver: str | list[str] | None = None, prefix: str = ""
 ) -> Iterator[Any]:
     """Open a file, or with a prefix a part of it, and name it if it proves damaged."""
     name = f"{prefix}{path.absolute()}"
     try:
         with (
             import_extra("rasterio", "io").Env(**_OPTIONS),
-            open_dataset(name, "r", driver or _file_drivers(), **options) as dataset,
+            open_dataset(name, "r", driver or _file_drivers()) as dataset,
         ):
             yield dataset
     except Exception as error:
         if not is_gdal_error(error):
             raise
         reason = " ".join(str(error.__cause__ or error).split())
-        raise ValueError(f"{path} is truncated or damaged: {reason}") from error
+        raise damaged(path, reason) from error
 
 
 def gdal_recognises(path: Path) -> bool:
@@ -90,7 +102,7 @@ def gdal_recognises(path: Path) -> bool:
 
 
 def local_sources(path: Path, _seen: set[Path] | None = None) -> list[Path]:
-    """Return the images that GDAL opens along with a file, if all are plain files."""
+    """Return the files that GDAL opens along with one. All must be local."""
     seen = set() if _seen is None else _seen
     seen.add(path.resolve())
     sidecars = [Path(f"{path}.{ending}") for ending in ("ovr", "OVR", "msk", "MSK")]
@@ -121,10 +133,8 @@ def _vrt_sources(path: Path) -> list[Path] | None:
     with path.open("rb") as file:
         if b"<VRTDataset" not in file.read(1024):
             return None
-    try:
+    with reporting_damage(path, ElementTree.ParseError):
         nodes = list(ElementTree.parse(path).iter())
-    except ElementTree.ParseError as error:
-        raise ValueError(f"{path} is truncated or damaged: {error}") from None
     sources = []
     for node in nodes:
         # GDAL ignores case and namespaces, and takes an attribute for an element.
@@ -146,7 +156,7 @@ def _is_raw_vrt(path: Path) -> bool:
 @cache
 def _file_drivers() -> list[str]:
     with import_extra("rasterio", "io").Env() as environment:
-        return [name for name in environment.drivers() if name not in _LEFT_OUT]
+        return [name for name in environment.drivers() if name not in _EXCLUDED_DRIVERS]
 
 
 def is_gdal_error(error: Exception) -> bool:

@@ -10,7 +10,7 @@ from skhsi.io._images.band_facts import PER_BAND_KEYS, band_facts
 from skhsi.io._images.gdal import georeference_of, reading, sidecar_of
 from skhsi.io._images.gdal_storage import value_bands
 from skhsi.io._images.header import Header
-from skhsi.io._images.stack import with_band_fills
+from skhsi.io._images.masking import with_band_fills
 from skhsi.io._raster import Raster, Request
 from skhsi.scene import Storage, Swath
 from skhsi.utils.arrays import Array

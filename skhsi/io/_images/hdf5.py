@@ -8,31 +8,26 @@ from typing import Any
 
 import numpy as np
 
+from skhsi.io._damage import check_claimed_size
+from skhsi.io._images.attributes import as_text
 from skhsi.io._images.conventions import raster_in
 from skhsi.io._images.envi_data import RawLayout
 from skhsi.io._images.hdf5_file import datasets_in, open_hdf5
-from skhsi.io._images.variables import (
-    Axes,
-    Variable,
-    Variables,
-    VariableStorage,
-    as_text,
-)
+from skhsi.io._images.variables import Axes, Variable, Variables, VariableStorage
 from skhsi.io._raster import Raster, Request
 from skhsi.io._recognition import Reader
-from skhsi.io._storage import ABSURD_BYTES_IN_MEMORY, check_claim
 from skhsi.scene import Storage
 from skhsi.utils.arrays import Array
 from skhsi.utils.extras import import_extra
 
-# A map brings whole pages in, many times the size of a small window.
+# A memory map reads whole pages, which is wasteful for a window smaller than this.
 LEAST_MAPPED_BYTES = 2**22
-# NetCDF stores a dimension that has no coordinates as an array of zeros, so named.
+# NetCDF stores a dimension with no coordinates as zeros, whose NAME holds this text.
 _BARE_DIMENSION = "This is a netCDF dimension but not"
 
 
 class _ContiguousStorage(VariableStorage):
-    """Whole rows are mapped, which saves a copy and HDF5's one lock for all threads."""
+    """Maps whole rows into memory, which avoids a copy and HDF5's global lock."""
 
     def __init__(self, path: Path, name: str, dataset: Any, axes: Axes) -> None:
         super().__init__(path, open_hdf5, name, dataset, axes)
@@ -49,8 +44,8 @@ class _ContiguousStorage(VariableStorage):
 
 
 @contextmanager
-def hdf5_variables(path: Path) -> Iterator[tuple[Variables, Any]]:
-    """Yield a file's arrays, and the open file. Storages outlive it."""
+def hdf5_variables(path: Path) -> Iterator[Variables]:
+    """Yield a file's arrays. Their storages still work after the file is closed."""
     with open_hdf5(path) as file:
         arrays = {
             name: Variable(
@@ -64,7 +59,7 @@ def hdf5_variables(path: Path) -> Iterator[tuple[Variables, Any]]:
             for name, dataset in datasets_in(file).items()
             if _BARE_DIMENSION not in as_text(dataset.attrs.get("NAME"))
         }
-        yield Variables(path, arrays, file.attrs), file
+        yield Variables(path, arrays, file.attrs, lambda group: file[group].attrs)
 
 
 def _dims(dataset: Any) -> tuple[str, ...]:
@@ -76,7 +71,7 @@ def _dims(dataset: Any) -> tuple[str, ...]:
 
 def _read(path: Path, dataset: Any) -> Array:
     _refuse_other_files(path, dataset)
-    check_claim(path, path.stat().st_size, dataset.nbytes, ABSURD_BYTES_IN_MEMORY)
+    check_claimed_size(path, path.stat().st_size, dataset.nbytes, in_memory=True)
     return np.asarray(dataset[()])
 
 
@@ -96,7 +91,7 @@ def _refuse_other_files(path: Path, dataset: Any) -> None:
 
 def open_any_hdf5(path: Path, request: Request) -> Raster:
     """Open the image in a file that is no known product."""
-    with hdf5_variables(path) as (file, _):
+    with hdf5_variables(path) as file:
         return raster_in(file, request)
 
 

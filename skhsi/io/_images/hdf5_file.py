@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from skhsi.io._damage import reporting_damage
 from skhsi.utils.extras import import_extra
 
 
@@ -12,11 +13,9 @@ from skhsi.utils.extras import import_extra
 def open_hdf5(path: Path) -> Iterator[Any]:
     """Open an HDF5 file for reading, and name it if it proves damaged."""
     h5py = import_extra("h5py", "io")
-    try:
-        with h5py.File(path, "r") as file:
-            yield file
-    except (KeyError, OSError, RuntimeError) as error:
-        raise ValueError(f"{path} is truncated or damaged: {error}") from error
+    errors = KeyError, OSError, RuntimeError
+    with reporting_damage(path, *errors), h5py.File(path, "r") as file:
+        yield file
 
 
 def datasets_in(file: Any) -> dict[str, Any]:

@@ -70,7 +70,7 @@ class Header:
         return Header(self._fields | dict.fromkeys(keys, ""), self.origin)
 
     def without_other_lengths(self, keys: Iterable[str], count: int) -> "Header":
-        """Return the header less those of some lists that are not ``count`` long."""
+        """Return the header without those of ``keys`` that lack ``count`` items."""
         return self.without(*(k for k in keys if len(self._split_numbers(k)) != count))
 
     def _split_numbers(self, key: str) -> list[str]:

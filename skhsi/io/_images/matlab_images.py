@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from skhsi.io._images.attributes import as_text
 from skhsi.io._images.conventions import values_of
 from skhsi.io._images.hdf5 import hdf5_variables
 from skhsi.io._images.matlab import (
@@ -19,7 +20,7 @@ from skhsi.io._images.matlab import (
     load_structs,
     matlab_shapes,
 )
-from skhsi.io._images.variables import Axes, Variable, Variables, as_text
+from skhsi.io._images.variables import Axes, Variable, Variables
 from skhsi.io._raster import Raster, Request
 from skhsi.io._recognition import Probe, Reader
 from skhsi.utils.arrays import Array
@@ -53,18 +54,17 @@ def open_matlab(path: Path, request: Request) -> Raster:
         table = file[name].read()
         table = table.T if table.shape[1] == height * width else table
         cube = Variable.holding(_folded(table, height, width, order, path))
-        return values_of(
-            replace(file, arrays={**file.arrays, name: cube}), name, (0, 1, 2)
-        )
+        file = replace(file, arrays={**file.arrays, name: cube})
+        return values_of(file, name, (0, 1, 2))
 
 
 @contextmanager
 def _variables(path: Path) -> Iterator[Variables]:
     """Yield the numeric variables, with the shapes that MATLAB shows."""
     if is_hdf5_matlab(path):
-        with hdf5_variables(path) as (file, _):
+        with hdf5_variables(path) as file:
             arrays = {
-                name: _reversed(array)
+                name: _transposed(array)
                 for name, array in file.arrays.items()
                 if name[0] != "#"
                 and as_text(array.attrs.get("MATLAB_class", "double"))
@@ -76,26 +76,26 @@ def _variables(path: Path) -> Iterator[Variables]:
         name: Variable(shape, partial(_load, path, name))
         for name, shape in matlab_shapes(path).items()
     }
-    yield Variables(path, arrays | dict(_fields(load_structs(path))))
+    yield Variables(path, arrays | dict(_struct_fields(load_structs(path))))
 
 
 def _load(path: Path, name: str) -> Array:
     return load_matlab(path, [name])[name]
 
 
-def _reversed(array: Variable) -> Variable:
+def _transposed(array: Variable) -> Variable:
     def on_demand(axes: Axes) -> Any:
         return array.storage(tuple(len(array.shape) - 1 - axis for axis in axes))
 
     return Variable(array.shape[::-1], lambda: array.read().T, on_demand)
 
 
-def _fields(
+def _struct_fields(
     struct: Mapping[str, Any], group: str = ""
 ) -> Iterator[tuple[str, Variable]]:
     for name, value in struct.items():
         if isinstance(value, Mapping):
-            yield from _fields(value, f"{group}{name}/")
+            yield from _struct_fields(value, f"{group}{name}/")
         elif (
             isinstance(value, np.ndarray | float | int)
             and np.asarray(value).dtype.kind in "biufc"
@@ -113,13 +113,14 @@ def _stated_size(file: Variables) -> tuple[int, int, str]:
 
 
 def _folded(table: Array, height: int, width: int, order: str, path: Path) -> Array:
-    """Put pixels in their places, in the other order if the usual one shreds them."""
-    by_row, by_column = (
-        table.reshape(height, width, -1),
-        table.reshape(width, height, -1),
-    )
-    cubes = [by_row, by_column.transpose(1, 0, 2)]
-    usual, other = cubes if order == "C" else cubes[::-1]
+    """Reshape a row for each pixel into an image.
+
+    If the usual order of pixels gives a far rougher image than the other order, the
+    other is used, with a warning.
+    """
+    by_row = table.reshape(height, width, -1)
+    by_column = table.reshape(width, height, -1).transpose(1, 0, 2)
+    usual, other = (by_row, by_column) if order == "C" else (by_column, by_row)
     if min(height, width) < 8 or height == width or table.dtype.kind == "c":
         return usual
     rounding = 1e-3 * np.abs(table[:, table.shape[1] // 2].astype(float)).mean()

@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from skhsi.io._damage import reporting_damage
 from skhsi.io._images.conventions import raster_in
 from skhsi.io._images.variables import Variable, Variables, VariableStorage
 from skhsi.io._raster import Raster, Request
@@ -16,12 +17,10 @@ from skhsi.utils.extras import import_extra
 @contextmanager
 def _opened(path: Path) -> Iterator[Any]:
     xarray = import_extra("xarray", "io")
-    try:
+    with reporting_damage(path, IndexError, KeyError, TypeError, ValueError):
         dataset = xarray.open_dataset(
             path, engine="scipy", decode_cf=False, cache=False
         )
-    except (IndexError, KeyError, TypeError, ValueError) as error:
-        raise ValueError(f"{path} is truncated or damaged: {error}") from error
     with dataset:
         yield dataset.variables
 

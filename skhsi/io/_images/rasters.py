@@ -32,7 +32,8 @@ def open_gdal(path: Path, request: Request, driver: str | None = None) -> Raster
     for source in sources:
         file = Probe(source)
         if file.envi_header and not file.has_signature:
-            RawLayout.from_header(file.envi_header, source)  # GDAL pads a short file.
+            # This refuses a truncated file, which GDAL would pad with zeros.
+            RawLayout.from_header(file.envi_header, source)
     with reading(path, driver) as dataset:
         if dataset.driver == "GTiff" and dataset.subdatasets:
             raster = _open_pages(dataset, path, request)
@@ -61,7 +62,7 @@ def _open_bands(dataset: Any, path: Path, request: Request, prefix: str = "") ->
 
 def _open_pages(first: Any, path: Path, request: Request) -> Raster:
     """Stack the pages of a TIFF that are as large as its largest."""
-    replace(request, band_axis=None).refuse_array_options(path)
+    request.refuse_variable(path)
     pages = []
     for number in range(1, len(first.subdatasets) + 1):
         with reading(path, "GTiff", f"GTIFF_DIR:{number}:") as page:
@@ -77,19 +78,16 @@ def _open_pages(first: Any, path: Path, request: Request) -> Raster:
             stacklevel=2,
         )
     # Often only the first page is georeferenced, or gives the fill value.
-    shared = {"georeference": kept[0].georeference}
+    shared: dict[str, Any] = {"georeference": kept[0].georeference}
     if all(page.nodata is None for page in kept[1:]):
-        shared["nodata"] = kept[0].nodata  # type: ignore[assignment]
-    raster = stacked([replace(page, **shared) for page in kept])  # type: ignore[arg-type]
-    n_bands = raster.storage.shape[2]
-    axis = find_band_axis(path, (n_bands, *size), request, default=0)
+        shared["nodata"] = kept[0].nodata
+    raster = stacked([replace(page, **shared) for page in kept])
+    n_pages = raster.storage.shape[2]
+    axis = find_band_axis(path, (n_pages, *size), request, default=0)
     if axis == 0:
-        listed = Header(first.tags(), path).without_other_lengths(
-            PER_BAND_KEYS, n_bands
-        )
-        return raster.completed_by(
-            Raster(raster.storage, (), **band_facts(listed, n_bands))
-        )
+        tags = Header(first.tags(), path).without_other_lengths(PER_BAND_KEYS, n_pages)
+        facts = band_facts(tags, n_pages)
+        return raster.completed_by(Raster(raster.storage, (), **facts))
     # Some programs save any array with a page for each step along its first axis.
     stored = raster.storage.load(slice(0, size[0]), slice(0, size[1]))
     cube = stored.transpose((2, 1, 0) if axis == 1 else (2, 0, 1))
@@ -129,23 +127,15 @@ def own_header(path: Path) -> Path | None:
     return header if any(map(path.samefile, data_files_of(header))) else None
 
 
-def _is_tiff(file: Probe) -> bool:
-    return file.data.is_tiff
-
-
-def _is_picture(file: Probe) -> bool:
-    return file.data.is_picture
-
-
 def _is_known_to_gdal(file: Probe) -> bool:
     return file.path.exists() and not file.envi_header and gdal_recognises(file.path)
 
 
-TIFF = Reader("TIFF", "image", _is_tiff, open_with_header)
-PICTURE = Reader("JPEG 2000, PNG, JPEG, ERDAS", "image", _is_picture, open_with_header)
-GDAL = Reader(
-    "VRT and GDAL's other formats",
+TIFF = Reader("TIFF", "image", lambda file: file.data.is_tiff, open_with_header)
+PICTURE = Reader(
+    "JPEG 2000, PNG, JPEG, ERDAS",
     "image",
-    _is_known_to_gdal,
-    open_gdal,
+    lambda file: file.data.is_picture,
+    open_with_header,
 )
+GDAL = Reader("VRT and GDAL's other formats", "image", _is_known_to_gdal, open_gdal)

@@ -1,18 +1,14 @@
 """Bands from several places as one cube."""
 
-import re
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from skhsi.io._images.masking import with_band_fills
 from skhsi.io._raster import Raster
 from skhsi.scene import Storage, describe_grid
 from skhsi.utils.arrays import Array
-from skhsi.utils.fill import is_measured
-
-_NUMBER = re.compile(r"(\d+(?:\.\d+)?)")
 
 
 class StackedStorage(Storage):
@@ -40,49 +36,6 @@ class StackedStorage(Storage):
         for part in self.parts:
             valid = valid & part.load_mask(rows, cols)
         return valid
-
-
-class BandFillStorage(Storage):
-    """Turns a fill value that differs from band to band into NaN."""
-
-    def __init__(self, inner: Storage, fills: Sequence[float | None]) -> None:
-        self.inner, self.fills = inner, list(fills)
-        self.shape, self.nbytes = inner.shape, inner.nbytes
-        self.dtype = np.result_type(inner.dtype, np.float32)
-        self.chunk_shape = inner.chunk_shape or (1, self.shape[1])
-
-    def load(self, rows: slice, cols: slice) -> Array:
-        raw = self.inner.load(rows, cols)
-        values = raw.astype(self.dtype)
-        for band, fill in enumerate(self.fills):
-            values[..., band][~is_measured(raw[..., band], fill)] = np.nan
-        return values
-
-    def load_mask(self, rows: slice, cols: slice) -> Array | bool:
-        return self.inner.load_mask(rows, cols)
-
-
-class AlphaStorage(Storage):
-    """Masks the pixels of a memory map where one of some bands is 0."""
-
-    def __init__(self, inner: Storage, alphas: Array) -> None:
-        self.inner, self.alphas = inner, alphas
-        self.shape, self.dtype = inner.shape, inner.dtype
-
-    def load(self, rows: slice, cols: slice) -> Array:
-        return self.inner.load(rows, cols)
-
-    def load_mask(self, rows: slice, cols: slice) -> Array:
-        return np.asarray((self.load(rows, cols)[..., self.alphas] > 0).all(axis=2))
-
-
-def with_band_fills(
-    storage: Storage, fills: Sequence[float | None]
-) -> tuple[Storage, float | None]:
-    """Return the values and their one fill, given the fill of each band."""
-    if len(set(map(repr, fills))) == 1:  # As text, NaN equals itself.
-        return storage, fills[0]
-    return BandFillStorage(storage, fills), None
 
 
 def are_on_one_grid(first: Raster, second: Raster) -> bool:
@@ -113,8 +66,10 @@ def stacked(parts: Sequence[Raster]) -> Raster:
     storage, nodata = with_band_fills(StackedStorage([p.storage for p in parts]), fills)
 
     def joined(field: str, default: Any = None) -> Any:
+        """Concatenate a per-band field. With no default, every part must have it."""
         lists = [getattr(part, field) for part in parts]
-        if (any if default is None else all)(values is None for values in lists):
+        n_missing = sum(values is None for values in lists)
+        if n_missing == len(parts) or (n_missing and default is None):
             return None
         return np.concatenate(
             [
@@ -127,25 +82,13 @@ def stacked(parts: Sequence[Raster]) -> Raster:
     return Raster(
         storage,
         tuple(dict.fromkeys(path for part in parts for path in part.files)),
-        first.georeference,
-        nodata,
-        tuple({fill for part in parts for fill in part.other_fills}),
-        joined("gains", 1.0),
-        joined("offsets", 0.0),
-        joined("good_bands", True),
-        joined("wavelengths"),
-        joined("fwhm"),
-        None if names is None else names.tolist(),
+        georeference=first.georeference,
+        nodata=nodata,
+        other_fills=tuple({fill for part in parts for fill in part.other_fills}),
+        gains=joined("gains", 1.0),
+        offsets=joined("offsets", 0.0),
+        good_bands=joined("good_bands", True),
+        wavelengths=joined("wavelengths"),
+        fwhm=joined("fwhm"),
+        band_names=None if names is None else names.tolist(),
     )
-
-
-def differ_in_numbers(paths: Sequence[Path]) -> bool:
-    """Return whether files are numbered, so that their names give an order."""
-    return len({tuple(_NUMBER.findall(str(path))) for path in paths}) > 1
-
-
-def in_natural_order(paths: Sequence[Path]) -> list[Path]:
-    """Sort files so that band 2 comes before band 10, and 450.25 before 450.5."""
-    split = [_NUMBER.split(str(path.with_suffix("")).lower()) for path in paths]
-    keys = [[float(p) if i % 2 else p for i, p in enumerate(ps)] for ps in split]
-    return [paths[i] for i in sorted(range(len(paths)), key=keys.__getitem__)]

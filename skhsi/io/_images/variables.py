@@ -26,7 +26,8 @@ _IMAGE_NAMES = (
     *("reflectance", "surface_reflectance", "reflectance_data", "radiance"),
     *("toa_radiance", "rrs", "rhos"),
 )
-# So do papers on unmixing, but elsewhere these may name a smaller array of targets.
+# Papers on unmixing call the image Y or V. Elsewhere these may be the labels, so they
+# count only for a file's largest array.
 _MATRIX_NAMES = ("y", "v")
 
 
@@ -96,6 +97,8 @@ class Variables:
     path: Path
     arrays: Mapping[str, Variable]
     attrs: Mapping[str, Any] = field(default_factory=dict)
+    #: Gives the attributes of a group, by its name.
+    group_attrs: Callable[[str], Mapping[str, Any]] = lambda group: {}
 
     def __getitem__(self, name: str) -> Variable:
         if name not in self.arrays:
@@ -105,7 +108,10 @@ class Variables:
     def called(
         self, leaves: Sequence[str], near: str = ""
     ) -> Iterator[tuple[str, Variable]]:
-        """Yield the arrays with one of some names in any group, the nearest first."""
+        """Yield the arrays, in any group, whose last name is one of ``leaves``.
+
+        Those that share the most groups with the array ``near`` come first.
+        """
 
         def distance(name: str) -> tuple[int, int]:
             pairs = zip(name.split("/")[:-1], near.split("/")[:-1], strict=False)
@@ -116,9 +122,10 @@ class Variables:
         return ((name, self.arrays[name]) for name in sorted(names, key=distance))
 
     def choose(self, request: Request, also: Collection[str] = ()) -> str:
-        """Return the image asked for, or the one that stands out, or else list them.
+        """Return the name of the image asked for, or of the only likely one.
 
-        ``also`` names arrays that are images although their shapes do not show it.
+        Otherwise the error lists the choices. ``also`` names arrays that are images
+        although their shapes do not show it.
         """
         fitting = [
             name
@@ -224,25 +231,3 @@ def _fits(shape: tuple[int, ...], name: str, request: Request) -> bool:
 def leaf_of(name: str) -> str:
     """Return an array's name without its groups, in lower case."""
     return name.rpartition("/")[2].lower()
-
-
-def as_text(value: Any) -> str:
-    """Return an attribute or a small array as text, even if it is a list of one."""
-    items = np.ravel("" if value is None else value).tolist()
-    texts = (x.decode(errors="replace") if isinstance(x, bytes) else x for x in items)
-    return " ".join(map(str, texts))
-
-
-def as_numbers(value: Any, what: str, path: Path, count: int | None = None) -> Array:
-    """Return an attribute as numbers, whether it holds them or spells them out."""
-    values = np.ravel(value)
-    try:
-        if values.dtype.kind not in "biuf":
-            values = np.array(
-                as_text(value).strip("{}[]() ").replace(",", " ").split(), float
-            )
-    except ValueError:
-        raise ValueError(f"{path}: '{what}' is missing, or not numbers.") from None
-    if count not in (None, len(values)):
-        raise ValueError(f"{path}: '{what}' holds {len(values)} values, not {count}.")
-    return values.astype(float)

@@ -10,11 +10,11 @@ from typing import Any
 
 import numpy as np
 
+from skhsi.io._damage import check_claimed_size, damaged
 from skhsi.io._images.conventions import raster_in
 from skhsi.io._images.variables import Variable, Variables, VariableStorage
 from skhsi.io._raster import Raster, Request
 from skhsi.io._recognition import Probe, Reader
-from skhsi.io._storage import ABSURD_BYTES_IN_MEMORY, check_claim
 from skhsi.utils.arrays import Array
 from skhsi.utils.extras import import_extra
 
@@ -24,7 +24,7 @@ _MARKERS = ("zarr.json", ".zgroup", ".zarray")
 class _ZarrStorage(VariableStorage):
     def check_plausible(self) -> None:
         claimed = prod(self.shape) * self.dtype.itemsize
-        check_claim(self.path, _stored_bytes(self.path), claimed)
+        check_claimed_size(self.path, _stored_bytes(self.path), claimed)
 
 
 @contextmanager
@@ -35,9 +35,9 @@ def _opened(path: Path) -> Iterator[Any]:
         root = zarr.open(zarr.storage.LocalStore(path, read_only=True), mode="r")
         yield {"": root} if isinstance(root, zarr.Array) else root
     except Exception as error:  # Each codec has its own type of error.
-        if str(path) in str(error):
+        if str(path) in str(error):  # One of ours, which names the file already.
             raise
-        raise ValueError(f"{path} is truncated or damaged: {error}") from error
+        raise damaged(path, error) from error
 
 
 def open_zarr(path: Path, request: Request) -> Raster:
@@ -68,7 +68,7 @@ def _variable(path: Path, name: str, array: Any) -> Variable:
         )
 
     def read() -> Array:
-        check_claim(path, _stored_bytes(path), array.nbytes, ABSURD_BYTES_IN_MEMORY)
+        check_claimed_size(path, _stored_bytes(path), array.nbytes, in_memory=True)
         return np.asarray(array[...])
 
     return Variable(

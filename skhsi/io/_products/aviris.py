@@ -20,7 +20,7 @@ _AXES = (1, 2, 0)
 
 def open_aviris(path: Path, request: Request) -> Raster:
     """Open the reflectance or radiance, rectified or with its lookup table."""
-    with hdf5_variables(path) as (file, _):
+    with hdf5_variables(path) as file:
         name = file.choose(request)
         axes = file.axes_of(name, request) if any(file[name].dims) else _AXES
         raster = values_of(file, name, axes)
@@ -34,7 +34,10 @@ def open_aviris(path: Path, request: Request) -> Raster:
 
 
 def _positions(half: Variable) -> Array:
-    """A negative entry marks a cell that borrows the nearest pixel."""
+    """Return one half of the lookup table, counted from 1, with 0 for an empty cell.
+
+    AVIRIS negates the entry of a cell that is filled from the nearest pixel.
+    """
     values = half.read()
     is_empty = np.isin(values, half.attrs.get("_FillValue", -9999))
     return np.where(is_empty, 0, np.abs(values))

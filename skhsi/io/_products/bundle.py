@@ -13,8 +13,9 @@ from functools import lru_cache
 from pathlib import Path, PurePosixPath
 from typing import Any
 
+from skhsi.io._damage import check_claimed_size, reporting_damage
 from skhsi.io._raster import Raster, Request
-from skhsi.io._storage import ABSURD_BYTES_IN_MEMORY, FileStorage, check_claim
+from skhsi.io._storage import FileStorage
 from skhsi.io._writing.atomic import check_free_space
 from skhsi.utils.arrays import Array
 
@@ -39,24 +40,23 @@ class Unpacked:
         """Unpack a member, with those of its stem such as its header."""
         wanted = PurePosixPath(name)
         stem = str(wanted.with_suffix("")).lower() + "."
-        try:
-            with self._lock, zipfile.ZipFile(self.archive) as archive:
-                for member in archive.infolist():
-                    if member.filename.lower().startswith(stem):
-                        self._unpack(archive, member)
-        except (EOFError, RuntimeError, zipfile.BadZipFile, zlib.error) as error:
-            raise ValueError(
-                f"{self.archive} is truncated or damaged: {error}"
-            ) from None
+        errors = EOFError, RuntimeError, zipfile.BadZipFile, zlib.error
+        with (
+            self._lock,
+            reporting_damage(self.archive, *errors),
+            zipfile.ZipFile(self.archive) as archive,
+        ):
+            for member in archive.infolist():
+                if member.filename.lower().startswith(stem):
+                    self._unpack(archive, member)
         return Path(self._folder, wanted.name)
 
     def _unpack(self, archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> None:
         target = Path(self._folder, PurePosixPath(member.filename).name)
         if member.filename in self._done or member.is_dir():
             return
-        check_claim(
-            self.archive, member.compress_size, member.file_size, ABSURD_BYTES_IN_MEMORY
-        )
+        sizes = member.compress_size, member.file_size
+        check_claimed_size(self.archive, *sizes, in_memory=True)
         check_free_space(target, member.file_size)
         with archive.open(member) as source, target.open("wb") as file:
             shutil.copyfileobj(source, file, 2**20)
@@ -70,6 +70,7 @@ def _remove(folder: str, owner: int) -> None:
 
 @lru_cache(maxsize=1)  # A worker unpickles the same scene for each of its tasks.
 def _unpacked(archive: Path, stamp: tuple[int, int]) -> Unpacked:
+    """Return an archive's members. ``stamp`` keeps a changed archive from matching."""
     return Unpacked(archive)
 
 

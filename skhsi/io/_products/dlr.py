@@ -6,14 +6,15 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 from xml.etree import ElementTree
 
 import numpy as np
 
+from skhsi.io._images.attributes import as_number, as_numbers
 from skhsi.io._images.band_facts import checked_scale
 from skhsi.io._images.envi import open_envi
 from skhsi.io._images.rasters import open_with_header
-from skhsi.io._images.variables import as_numbers
 from skhsi.io._products.bundle import open_member, read_member
 from skhsi.io._products.quality import OUTSIDE, one_of
 from skhsi.io._raster import Flag, Raster, Request
@@ -29,18 +30,26 @@ _PART = re.compile(
 )
 _IMAGE, _METADATA = "SPECTRAL_IMAGE", "METADATA"
 _FILL = -32768.0
+# The mean that the metadata give for a band with no measurement.
 _DEAD_MEAN = -1e6
+# In EnMAP's test flags, two bits grade the pixel, and two mark saturated detectors.
+_GRADE_BITS, _LOW_QUALITY, _NOT_PRODUCED = 0b11, 2, 3
+_SATURATION_BITS = 0b110000
 
 
 def _any_of(*bands: int) -> Callable[[Array], Array]:
-    return lambda strip: (
-        strip[..., [b for b in bands if b < strip.shape[2]]] == 1
-    ).any(axis=2)
+    """Return a test for a 1 in any of some bands of a layer, as far as it has them."""
+
+    def test(strip: Array) -> Array:
+        present = [band for band in bands if band < strip.shape[2]]
+        return np.asarray((strip[..., present] == 1).any(axis=2))
+
+    return test
 
 
 def _is_saturated(strip: Array) -> Array:
-    was_made = strip[..., 0] & 3 != 3
-    return np.asarray(was_made & (strip[..., 0] & 0b110000 != 0))
+    is_produced = (strip[..., 0] & _GRADE_BITS) != _NOT_PRODUCED
+    return np.asarray(is_produced & ((strip[..., 0] & _SATURATION_BITS) != 0))
 
 
 _LAYERS: dict[str, dict[str, Callable[[Array], Array]]] = {
@@ -52,7 +61,7 @@ _LAYERS: dict[str, dict[str, Callable[[Array], Array]]] = {
     "QL_QUALITY_CLASSES": {"water": one_of(2), OUTSIDE: one_of(3)},
     "QL_QUALITY_TESTFLAGS": {
         "saturated": _is_saturated,
-        "low quality": lambda strip: strip[..., 0] & 3 == 2,
+        "low quality": lambda strip: (strip[..., 0] & _GRADE_BITS) == _LOW_QUALITY,
     },
     "QL_PIXELMASK": {"defective": one_of(1, band=slice(None))},
     # DESIS.
@@ -87,9 +96,8 @@ def open_dlr(path: Path, request: Request) -> Raster:
         raster.other_fills += (_FILL,)
     if _METADATA in parts:
         xml = read_member(holder, parts[_METADATA])
-        raster = _described(
-            xml, raster.storage, holder / parts[_METADATA]
-        ).completed_by(raster)
+        described = _described(xml, raster.storage, holder / parts[_METADATA])
+        raster = described.completed_by(raster)
     elif raster.wavelengths is None:
         warnings.warn(
             f"{stem}-{_METADATA}.XML is missing, so {path} has no wavelengths and may "
@@ -99,10 +107,9 @@ def open_dlr(path: Path, request: Request) -> Raster:
     for part, tests in _LAYERS.items():
         if part in parts:
             layer = partial(_open_layer, holder, parts[part])
-            raster.flags |= {
-                n: Flag(layer, test, n in _DEFAULT_FLAGS, n == "defective")
-                for n, test in tests.items()
-            }
+            for name, test in tests.items():
+                is_default, is_per_band = name in _DEFAULT_FLAGS, name == "defective"
+                raster.flags[name] = Flag(layer, test, is_default, is_per_band)
     files = [holder / name for name in parts.values()] if holder.is_dir() else []
     first = holder / parts[_IMAGE] if files else holder
     return replace(raster, files=tuple(dict.fromkeys([first, *raster.files, *files])))
@@ -125,25 +132,23 @@ def _products(file: Probe) -> tuple[Path, dict[str, dict[str, str]]]:
     holder = file.path.parent if own else file.path
     names = [path.name for path in holder.iterdir()] if own else file.members
     products: dict[str, dict[str, str]] = {}
-    # The file that was named comes last, and so prevails over a twin.
+    # The file that was named comes last, and so replaces a copy in another format.
     for name in sorted(names, key=lambda name: (name == file.path.name, name)):
         match = _PART.fullmatch(name)
         if not match or match[3].lower() == "hdr" or Path(name).name[0] == ".":
             continue
         if not own or own[1].lower() == match[1].lower():
             products.setdefault(match[1].upper(), {})[match[2].upper()] = name
-    whole = {
-        s: p
-        for s, p in products.items()
-        if _IMAGE in p or (own and _lists_bands(holder, p))
+    return holder, {
+        stem: parts
+        for stem, parts in products.items()
+        if _IMAGE in parts or (own and _lists_bands(holder, parts))
     }
-    return holder, whole
 
 
 def _lists_bands(folder: Path, parts: dict[str, str]) -> bool:
-    return _METADATA in parts and b"<bandCharacterisation" in read_member(
-        folder, parts[_METADATA]
-    )
+    xml = read_member(folder, parts[_METADATA]) if _METADATA in parts else b""
+    return b"<bandCharacterisation" in xml
 
 
 def _described(xml: bytes, storage: Storage, origin: Path) -> Raster:
@@ -155,34 +160,25 @@ def _described(xml: bytes, storage: Storage, origin: Path) -> Raster:
             f"{origin} describes {len(bands)} bands, but the image has {n_bands}."
         )
 
-    def listed(parent: ElementTree.Element, *tags: str) -> Array | None:
+    def listed(parent: ElementTree.Element, *tags: str) -> Any:
         texts = [x.text or "" for band in parent for x in band if x.tag.lower() in tags]
         return as_numbers(" ".join(texts), tags[0], origin, n_bands) if texts else None
 
     bands[:] = sorted(bands, key=lambda band: band.get("number", "").zfill(9))
     statistics = _element(xml, "bandStatistics", origin)
     means = listed(statistics, "mean") if len(statistics) == n_bands else None
+    good = None if means is None else means != _DEAD_MEAN
     gains, offsets = listed(bands, "gainofband"), listed(bands, "offsetofband")
+    gains, offsets = 1 if gains is None else gains, 0 if offsets is None else offsets
+    centres = listed(bands, "wavelengthcenterofband")
+    widths = listed(bands, "fwhmofband", "wavelengthwidthofband")
     background = _element(xml, "backgroundValue", origin).text
     return Raster(
         storage,
         (),
-        nodata=as_numbers(background, "backgroundValue", origin, 1)[0]
-        if background
-        else None,
-        **checked_scale(
-            1 if gains is None else gains,
-            0 if offsets is None else offsets,
-            n_bands,
-            origin,
-        ),
-        **stated_bands(
-            listed(bands, "wavelengthcenterofband"),
-            listed(bands, "fwhmofband", "wavelengthwidthofband"),
-            "nm",
-            origin,
-            None if means is None else means != _DEAD_MEAN,
-        )._asdict(),
+        nodata=as_number(background, "backgroundValue", origin) if background else None,
+        **checked_scale(gains, offsets, n_bands, origin),
+        **stated_bands(centres, widths, "nm", origin, good)._asdict(),
     )
 
 

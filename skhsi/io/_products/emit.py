@@ -3,9 +3,10 @@
 import re
 from pathlib import Path
 
+from skhsi.io._images.attributes import as_text
 from skhsi.io._images.conventions import grid_of, swath_of, values_of
 from skhsi.io._images.hdf5 import hdf5_variables
-from skhsi.io._images.variables import Variables, as_text
+from skhsi.io._images.variables import Variables
 from skhsi.io._products.lookup import grid_through_lookup
 from skhsi.io._products.quality import flags_in, one_of
 from skhsi.io._raster import Flag, Raster, Request
@@ -18,7 +19,7 @@ _DEFAULT_FLAGS = ("cloud", "cirrus", "spacecraft")
 
 def open_emit(path: Path, request: Request) -> Raster:
     """Open the radiance or reflectance, with the table that puts it on a map."""
-    with hdf5_variables(path) as (file, _):
+    with hdf5_variables(path) as file:
         name = file.choose(request)
         axes = file.axes_of(name, request)
         raster = values_of(file, name, axes)
@@ -42,7 +43,7 @@ def _place(file: Variables, name: str, shape: tuple[int, ...]) -> Georeference |
 
 
 def _flags(path: Path) -> dict[str, Flag]:
-    with hdf5_variables(path) as (file, _):
+    with hdf5_variables(path) as file:
         storage = file["mask"].storage((0, 1, 2))
         titles = file["sensor_band_parameters/mask_bands"].read()[: storage.shape[2]]
     names = [as_text(title).lower() for title in titles]

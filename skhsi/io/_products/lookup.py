@@ -30,10 +30,8 @@ def grid_through_lookup(
             "stored pixels. Was the cube cropped without it?"
         )
     is_filled = (rows >= 1) & (cols >= 1)
-    rows, cols = rows[is_filled], cols[is_filled]
+    rows, cols = (half[is_filled].astype(np.int32) - 1 for half in (rows, cols))
     lookup = np.full(is_filled.shape, -1, np.int32)
-    lookup[is_filled] = (
-        (rows.astype(np.int32) - 1) * shape[1] + cols.astype(np.int32) - 1
-    )
+    lookup[is_filled] = rows * shape[1] + cols
     place = grid_from_gdal(file, numbers, crs or "EPSG:4326")
     return replace(place, lookup=read_only(lookup))

@@ -1,15 +1,17 @@
 """The reflectance tiles and flight lines of NEON's airborne platform."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
+from skhsi.io._images.attributes import as_number, as_numbers, as_text
 from skhsi.io._images.band_facts import checked_scale
 from skhsi.io._images.conventions import raster_in, values_of
 from skhsi.io._images.envi_map_info import interpret_map_info
 from skhsi.io._images.hdf5 import hdf5_variables
 from skhsi.io._images.header import Header
-from skhsi.io._images.variables import Variables, as_numbers, as_text
+from skhsi.io._images.variables import Variables
 from skhsi.io._products.quality import flags_in, one_of
 from skhsi.io._raster import Raster, Request
 from skhsi.io._recognition import Probe, Reader
@@ -32,20 +34,20 @@ _CODES = {
 
 def open_neon(path: Path, request: Request) -> Raster:
     """Open the reflectance, less the bands in the file's water vapour windows."""
-    with hdf5_variables(path) as (file, root):
+    with hdf5_variables(path) as file:
         name = file.choose(request)
         if not name.endswith(_CUBE):
             return raster_in(file, request)
         group = name.rpartition("/")[0]
         raster = values_of(file, name, (0, 1, 2))
-        factor = as_numbers(
-            file[name].attrs.get("Scale_Factor", 1), "Scale_Factor", path, 1
+        factor = as_number(
+            file[name].attrs.get("Scale_Factor", 1), "Scale_Factor", path
         )
-        with np.errstate(divide="ignore"):
-            vars(raster).update(
-                checked_scale(1 / factor, 0, raster.storage.shape[2], path)
-            )
-        attrs = root[group].attrs
+        gain = 1 / factor if factor else np.inf
+        raster = replace(
+            raster, **checked_scale(gain, 0, raster.storage.shape[2], path)
+        )
+        attrs = file.group_attrs(group)
         windows = [
             as_numbers(attrs[key], key, path, 2) for key in _WINDOWS if key in attrs
         ]
@@ -67,7 +69,7 @@ def _grid(file: Variables, group: str) -> Georeference | None:
     place, _ = interpret_map_info(header)
     if place is None or f"{group}/EPSG Code" not in file.arrays:
         return place
-    code = as_numbers(file[f"{group}/EPSG Code"].read(), "EPSG Code", file.path, 1)[0]
+    code = as_number(file[f"{group}/EPSG Code"].read(), "EPSG Code", file.path)
     return Georeference.checked(place.transform, f"EPSG:{code:.0f}")
 
 

@@ -5,9 +5,10 @@ from pathlib import Path
 
 import numpy as np
 
+from skhsi.io._images.attributes import as_numbers, as_text
 from skhsi.io._images.conventions import swath_of, values_of
 from skhsi.io._images.hdf5 import hdf5_variables
-from skhsi.io._images.variables import Variables, as_numbers, as_text
+from skhsi.io._images.variables import Variables
 from skhsi.io._products.quality import flags_in
 from skhsi.io._raster import Flag, Raster, Request
 from skhsi.io._recognition import Probe, Reader
@@ -16,13 +17,13 @@ from skhsi.utils.arrays import Array
 _OVER_WATER, _AT_SURFACE = "geophysical_data/Rrs", "geophysical_data/rhos"
 _FLAGS = "geophysical_data/l2_flags"
 _DEFAULT_FLAGS = ("CLDICE", "ATMFAIL", "NAVFAIL")
-# Bright land raises these too, where they do no harm.
+# These mask by default only over water, since any bright land raises them too.
 _DEFAULT_OVER_WATER = ("HIGLINT", "HILT", "STRAYLIGHT")
 
 
 def open_pace(path: Path, request: Request) -> Raster:
     """Open the remote sensing reflectance or the surface reflectance, as a swath."""
-    with hdf5_variables(path) as (file, _):
+    with hdf5_variables(path) as file:
         name = file.choose(request)
         raster = values_of(file, name, (0, 1, 2))
         raster.georeference = swath_of(file, name, raster.storage.shape)

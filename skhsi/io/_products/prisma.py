@@ -1,15 +1,17 @@
 """Level 2 of PRISMA: L2D on a map grid, L2C and L2B as swaths."""
 
 import re
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
+from skhsi.io._images.attributes import as_number, as_numbers
 from skhsi.io._images.band_facts import checked_scale
 from skhsi.io._images.conventions import swath_of
 from skhsi.io._images.hdf5 import hdf5_variables
 from skhsi.io._images.stack import StackedStorage
-from skhsi.io._images.variables import Variables, as_numbers
+from skhsi.io._images.variables import Variables
 from skhsi.io._products.quality import flags_in, one_of
 from skhsi.io._raster import Raster, Request
 from skhsi.io._recognition import Probe, Reader
@@ -29,7 +31,7 @@ _CODES = {"invalid": (1,), "saturated": (3, 4), "negative": (2,)}
 def open_prisma(path: Path, request: Request) -> Raster:
     """Open both detectors as one cube, in order of wavelength."""
     request.refuse_array_options(path)
-    with hdf5_variables(path) as (file, _):
+    with hdf5_variables(path) as file:
         group, level = next(filter(None, map(_CUBE.fullmatch, file.arrays))).groups()
         if not level.startswith("L2"):
             raise ValueError(f"{path} is PRISMA {level}. Only level 2 is read.")
@@ -39,16 +41,10 @@ def open_prisma(path: Path, request: Request) -> Raster:
             raise ValueError(f"{path} is damaged: its cubes have shapes {shapes}.")
         counts = [shape[1] for shape in shapes]
         check_size((*shapes[0][::2], sum(counts)), path)
-        centres, widths, is_acquired, low, high = (
-            _listed(file, key, counts, default)
-            for key, default in (
-                ("List_Cw_{}", None),
-                ("List_Fwhm_{}", 0),
-                ("List_Cw_{}_Flags", 1),
-                ("L2Scale{}Min", None),
-                ("L2Scale{}Max", None),
-            )
-        )
+        listed = partial(_listed, file, counts)
+        centres, widths = listed("List_Cw_{}"), listed("List_Fwhm_{}", default=0)
+        is_acquired = listed("List_Cw_{}_Flags", default=1)
+        low, high = listed("L2Scale{}Min"), listed("L2Scale{}Max")
         order = np.argsort(centres, kind="stable")
         good = (centres > 0) & (is_acquired != 0)
         gains = (high - low) / _LARGEST_COUNT
@@ -76,7 +72,9 @@ def open_prisma(path: Path, request: Request) -> Raster:
         return raster
 
 
-def _listed(file: Variables, key: str, counts: list[int], default: int | None) -> Array:
+def _listed(
+    file: Variables, counts: list[int], key: str, default: int | None = None
+) -> Array:
     """Return an attribute of each detector, with a value for each of its bands."""
     lists = []
     for detector, count in zip(_DETECTORS, counts, strict=True):
@@ -88,14 +86,8 @@ def _listed(file: Variables, key: str, counts: list[int], default: int | None) -
 
 
 def _grid(file: Variables) -> Georeference:
-    x, y, code = (
-        as_numbers(file.attrs.get(key), key, file.path, 1)[0]
-        for key in (
-            "Product_ULcorner_easting",
-            "Product_ULcorner_northing",
-            "Epsg_Code",
-        )
-    )
+    keys = "Product_ULcorner_easting", "Product_ULcorner_northing", "Epsg_Code"
+    x, y, code = (as_number(file.attrs.get(key), key, file.path) for key in keys)
     # The "corner" is the centre of the first pixel.
     size = _PIXEL_METRES
     transform = (size, 0, x - size / 2, 0, -size, y + size / 2)

@@ -16,7 +16,8 @@ from skhsi.utils.threads import run_blocks
 #: The flag of pixels outside the image. It masks, but there is nothing to report.
 OUTSIDE = "outside"
 STRIP_BYTES = 2**23
-# A band that is flagged in more of the pixels than this goes, and they stay.
+# A band that is flagged in over this share of the pixels is dropped, and masks none.
+# The share is estimated from a few rows.
 MOST_FLAGGED = 0.5
 N_SAMPLED_ROWS = 5
 
@@ -60,7 +61,7 @@ def apply_flags(
                     f"Its layer has shape {layer.shape}, but the image has "
                     f"{raster.storage.shape}."
                 )
-            kept &= ~_spoilt_bands(raster, layer, sharing, good)
+            kept &= ~_flagged_bands(raster, layer, sharing, good)
             raised |= _scan(layer, sharing, kept)
         except ValueError as error:
             raise ValueError(
@@ -117,10 +118,10 @@ def _chosen(
     return {name: flags[name] for name in flags if name in (*names, OUTSIDE)}
 
 
-def _spoilt_bands(
+def _flagged_bands(
     raster: Raster, layer: Storage, flags: Mapping[str, Flag], good: Array
 ) -> Array:
-    """Return the bands that a layer with a flag for each band flags nearly all over."""
+    """Return the bands that a layer with a code for each band flags in most pixels."""
     n_rows, n_cols, n_bands = raster.storage.shape
     tests = [flag.is_raised for flag in flags.values() if flag.is_per_band]
     if not tests:
@@ -132,6 +133,7 @@ def _spoilt_bands(
         window = slice(row, row + 1), slice(0, n_cols)
         codes = layer.load(*window)
         marks = np.any([test(codes)[0] for test in tests], axis=0) & good
+        # Fill, and pixels that are flagged in every band, say nothing about one band.
         is_seen = (marks != good).any(axis=1)
         if marks.any():
             values = raster.storage.load(*window)[0]

@@ -2,11 +2,11 @@
 
 import re
 from pathlib import Path
-from typing import Any
 
+from skhsi.io._images.attributes import as_number, as_numbers, as_text
 from skhsi.io._images.conventions import swath_of, values_of
 from skhsi.io._images.hdf5 import hdf5_variables
-from skhsi.io._images.variables import Variables, as_numbers, as_text
+from skhsi.io._images.variables import Variables
 from skhsi.io._products.quality import OUTSIDE, flags_in, one_of
 from skhsi.io._raster import Raster, Request
 from skhsi.io._recognition import Probe, Reader
@@ -23,13 +23,13 @@ _FILL = -9999.0
 
 def open_tanager(path: Path, request: Request) -> Raster:
     """Open the surface reflectance or the radiance."""
-    with hdf5_variables(path) as (file, root):
+    with hdf5_variables(path) as file:
         name = file.choose(request)
         raster = values_of(file, name, (1, 2, 0))
         raster.other_fills += (_FILL,)
         shape = raster.storage.shape
         if name.startswith(_GRID):
-            raster.georeference = _grid(file, root[_GRID].attrs, shape)
+            raster.georeference = _grid(file, shape)
         else:
             raster.georeference = swath_of(file, name, shape)
         for layer, flag in _LAYERS.items():
@@ -38,7 +38,7 @@ def open_tanager(path: Path, request: Request) -> Raster:
         return raster
 
 
-def _grid(file: Variables, attrs: Any, shape: tuple[int, ...]) -> Georeference:
+def _grid(file: Variables, shape: tuple[int, ...]) -> Georeference:
     text = as_text(file["HDFEOS INFORMATION/StructMetadata.0"].read())
 
     def stated(key: str, count: int) -> list[float]:
@@ -46,12 +46,10 @@ def _grid(file: Variables, attrs: Any, shape: tuple[int, ...]) -> Georeference:
         return list(as_numbers(match and match[1].strip(), key, file.path, count))
 
     # The corners are the outer edges of the pixels.
-    (left, top), (right, bottom) = (
-        stated("UpperLeftPointMtrs", 2),
-        stated("LowerRightMtrs", 2),
-    )
-    if "epsg_code" in attrs:
-        (code,) = as_numbers(attrs["epsg_code"], "epsg_code", file.path, 1)
+    left, top = stated("UpperLeftPointMtrs", 2)
+    right, bottom = stated("LowerRightMtrs", 2)
+    if "epsg_code" in (attrs := file.group_attrs(_GRID)):
+        code = as_number(attrs["epsg_code"], "epsg_code", file.path)
     else:
         (zone,) = stated("ZoneCode", 1)
         code = 32600 + zone if zone > 0 else 32700 - zone
