@@ -33,11 +33,36 @@ def test_a_background_of_99(geotiff):
     assert_array_equal(read_labels(geotiff(rare)), rare)
 
 
-def test_a_small_patch_of_0_may_be_a_class(geotiff):
-    path = geotiff(np.array([[0, 1, 1, 1], [2, 2, 2, 2]], "u1"))
-    with pytest.warns(UserWarning, match=r"unlabelled=\[\] if 0 is a class"):
-        assert read_labels(path)[0, 0] == 0
-    assert read_labels(path, unlabelled=0)[0, 0] == 0
+GAPLESS = np.kron([[0, 1, 2], [3, 2, 0], [1, 3, 1]], np.ones((8, 8), "u1")).astype("u1")
+
+
+@pytest.mark.parametrize("is_tile", [False, True])
+def test_a_map_with_no_gaps_does_not_lose_its_class_0(geotiff, utm, is_tile):
+    rng = np.random.default_rng(0)
+    scene = Scene(rng.normal(rng.random((4, 6))[GAPLESS], 0.05), **utm)
+    path = geotiff(GAPLESS, **utm)
+    path = [path] if is_tile else path
+    with pytest.raises(ValueError, match=r"128 pixels .* unlabelled=\[\] if it is"):
+        read_labels(path, scene)
+    assert_array_equal(read_labels(path, scene, unlabelled=[]), GAPLESS + 1)
+    assert_array_equal(read_labels(path, scene, unlabelled=0), GAPLESS)
+
+
+def test_zeros_among_the_classes_are_judged_by_their_spectra(geotiff):
+    rng, path = np.random.default_rng(0), geotiff(GAPLESS)
+    ground = np.where(GAPLESS, GAPLESS, rng.integers(1, 4, GAPLESS.shape))
+    cube = rng.normal(rng.random((4, 6))[ground], 0.05)
+    for like in None, Scene(cube):
+        with pytest.warns(UserWarning, match="0 is taken for unlabelled"):
+            assert_array_equal(read_labels(path, like), GAPLESS)
+    assert_array_equal(read_labels(path, Scene(cube, mask=GAPLESS > 0)), GAPLESS)
+
+
+def test_roads_between_fields_are_unlabelled_whatever_their_spectrum(geotiff):
+    labels = GAPLESS + 1
+    labels[::8] = labels[:, ::8] = 0
+    scene = Scene(np.random.default_rng(0).random((5, 6))[labels])
+    assert_array_equal(read_labels(geotiff(labels), scene), labels)
 
 
 def test_a_jpeg_is_refused(tmp_path):

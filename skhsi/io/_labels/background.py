@@ -33,11 +33,20 @@ class Census:
     names: Mapping[int, str]
     colors: Mapping[int, Color]
 
+    @property
+    def named(self) -> set[int]:
+        """The values that the legend calls by more than their number."""
+        return {
+            value
+            for value in self.counts
+            if self.names.get(value, "") not in ("", f"{value}", f"Class {value}")
+        }
+
 
 def background_values(census: Census) -> set[int]:
     """Return the values that are no class, or raise if the raster leaves it open."""
     counts, names = census.counts, census.names
-    named = {v for v in counts if names.get(v, "") not in ("", f"{v}", f"Class {v}")}
+    named = census.named
     blanks = {v for v in named if v in (0, *FILLS) and BLANK_NAME.match(names[v])}
     suspects = {v for v in set(counts) - named if _looks_like_fill(v, census)}
     rest = {v: n for v, n in counts.items() if v not in suspects | blanks}
@@ -50,12 +59,6 @@ def background_values(census: Census) -> set[int]:
         return blanks if 0 in named else {0, *blanks}
     n_fill = n_suspect + sum(census.nodata.values()) + sum(counts[v] for v in blanks)
     if not suspects and not (n_zeros and (n_fill or any(census.nodata))):
-        if 0 < n_zeros < n_commonest / 2:
-            warn(
-                f"{census.origin}: 0 is taken for unlabelled, although it covers far "
-                "less than a class does. Pass unlabelled=0 if so, or unlabelled=[] if "
-                "0 is a class."
-            )
         return {0, *blanks}
     # A background covers more than any class does.
     if suspects and (n_suspect <= n_commonest or len(rest) < 2):

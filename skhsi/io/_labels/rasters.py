@@ -9,6 +9,7 @@ import numpy as np
 
 from skhsi.io._labels.background import Census, background_colors, background_values
 from skhsi.io._labels.label_map import LabelMap
+from skhsi.io._labels.zeros import check_zeros
 from skhsi.io._raster import Color, Raster
 from skhsi.io._recognition import Probe
 from skhsi.io._writing.legend import checked_color
@@ -37,7 +38,8 @@ def labels_of_raster(
 ) -> LabelMap:
     """Read a raster that has the scene's pixels, or its map grid."""
     is_on_map = like is not None and _lies_on_map_grid(raster, like)
-    labels = _label_map([raster], _codes(raster), unlabelled)
+    labels, is_guessed = _label_map([raster], _codes(raster), unlabelled)
+    check_zeros(raster.files[0], np.asarray(labels), is_guessed, like)
     return _on_stored_pixels(labels, like) if like is not None and is_on_map else labels
 
 
@@ -65,14 +67,20 @@ def labels_of_tiles(
         nodata,
         any(tile.is_colored for tile in tiles),
     )
-    numbered = _label_map(rasters, together, unlabelled)
-    pieces = np.split(np.asarray(numbered), np.cumsum([t.values.size for t in tiles]))
-    labels = np.zeros(grid.grid_shape(like.shape), np.int64)
-    whole = slice(0, labels.shape[0]), slice(0, labels.shape[1])
-    for tile, piece, start in zip(tiles, pieces, starts, strict=False):
-        here, there = overlap(whole, start, tile.values.shape)
-        values = piece.reshape(tile.values.shape)[there]
-        np.copyto(labels[here], values, where=labels[here] == 0)
+    numbered, is_guessed = _label_map(rasters, together, unlabelled)
+
+    def placed(values: Array) -> Array:
+        image = np.zeros(grid.grid_shape(like.shape), values.dtype)
+        whole = slice(0, image.shape[0]), slice(0, image.shape[1])
+        pieces = np.split(values, np.cumsum([tile.values.size for tile in tiles[:-1]]))
+        for tile, piece, start in zip(tiles, pieces, starts, strict=True):
+            here, there = overlap(whole, start, tile.values.shape)
+            part = piece.reshape(tile.values.shape)[there]
+            np.copyto(image[here], part, where=image[here] == 0)
+        return image
+
+    labels = placed(np.asarray(numbered))
+    check_zeros(rasters[0].files[0], labels, placed(is_guessed) & (labels == 0), like)
     return _on_stored_pixels(
         LabelMap(labels, numbered.class_names, numbered.colors), like
     )
@@ -115,7 +123,8 @@ def _codes(raster: Raster) -> _Codes:
 
 def _label_map(
     rasters: Sequence[Raster], codes: _Codes, unlabelled: Collection[Any] | None
-) -> LabelMap:
+) -> tuple[LabelMap, Array]:
+    """Return the labels, and the zeros that only custom takes for unlabelled."""
     origin = rasters[0].files[0]
     names, colors = _legend(rasters)
     values, numbers = np.unique(codes.values[codes.is_known], return_counts=True)
@@ -128,6 +137,7 @@ def _label_map(
             )
         names = {code: f"#{code:06x}" for code in counts}
         colors = {code: checked_color(name) for code, name in names.items()}
+    is_guessed = np.zeros(codes.values.shape, bool)
     if unlabelled is not None:
         blanks: Collection[int] = {
             _code_of(each, colors, codes.is_colored) for each in unlabelled
@@ -135,6 +145,8 @@ def _label_map(
     else:
         census = Census(origin, counts, codes.nodata, names, colors)
         blanks = (background_colors if codes.is_colored else background_values)(census)
+        if 0 in blanks and not census.named:
+            is_guessed = codes.is_known & (codes.values == 0)
     classes = set(counts) - set(blanks)
     is_labelled = codes.is_known & ~np.isin(codes.values, list(blanks))
     # A legend may name classes that do not occur.
@@ -146,11 +158,12 @@ def _label_map(
         renumbered = {value: number for number, value in enumerate(ordered, start=1)}
         labels = np.searchsorted(ordered, codes.values) + 1
         names = {value: names.get(value) or str(value) for value in ordered}
-    return LabelMap(
+    label_map = LabelMap(
         np.ascontiguousarray(np.where(is_labelled, labels, 0), np.int64),
         {new: names[old] for old, new in sorted(renumbered.items()) if names.get(old)},
         {new: colors[old] for old, new in sorted(renumbered.items()) if old in colors},
     )
+    return label_map, is_guessed
 
 
 def _legend(rasters: Sequence[Raster]) -> tuple[dict[int, str], dict[int, Color]]:

@@ -52,7 +52,8 @@ def read_labels(
         The values, names or ``"#rrggbb"`` colours that are no class, besides
         no-data. Then 0 is a class unless it is among them, and ``[]`` makes every
         value one. By default 0, or a background of 255 or −1 where the raster shows
-        it; if it is unclear, an error asks.
+        it. An error asks if that is unclear, or if the pixels of 0 look like one more
+        class in ``like``.
 
     Returns
     -------
