@@ -71,7 +71,7 @@ def open_further(arguments: Namespace, first: Scene) -> dict[str, Scene]:
 
 
 def open_library(
-    path: Path, arguments: Namespace, classes: str | None = None
+    path: Path | list[Path], arguments: Namespace, classes: str | None = None
 ) -> SpectralLibrary:
     """Read a library, with the options for ambiguous tables."""
     return read_library(

@@ -20,10 +20,11 @@ N_LISTED = 8
 
 
 def run(arguments: Namespace) -> None:
-    """Print what skhsi makes of a file."""
-    first, *others = arguments.files
-    if not others and first.exists() and is_library(first):
-        facts = list(_library_facts(open_library(first, arguments)))
+    """Print what skhsi makes of a file, or of several as one."""
+    files = arguments.files
+    if all(path.exists() and is_library(path) for path in files):
+        library = open_library(files if len(files) > 1 else files[0], arguments)
+        facts = list(_library_facts(library))
     else:
         facts = list(_scene_facts(open_scene(arguments)))
     for name, value in facts:

@@ -66,6 +66,8 @@ class Raster:
     class_names: dict[int, str] = field(default_factory=dict)
     colors: dict[int, Color] = field(default_factory=dict)
     flags: dict[str, Flag] = field(default_factory=dict)
+    #: The number of bands in the cube that these were cut from, and their positions.
+    origin: tuple[int, Array] | None = None
 
     @property
     def fills(self) -> tuple[float, ...]:

@@ -2,6 +2,7 @@
 
 import glob
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import partial
 from os import PathLike
 from pathlib import Path
@@ -170,4 +171,6 @@ def _scene(
         offsets=raster.offsets,
         files=raster.files,
     )
+    if raster.origin:
+        bands = replace(bands, n_original=raster.origin[0], indices=raster.origin[1])
     return Scene.from_source(source, bands.select(source.bands), raster.georeference)

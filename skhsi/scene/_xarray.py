@@ -22,7 +22,9 @@ _GDAL_ORDER = (2, 0, 1, 5, 3, 4)
 
 def to_data_array(cube: Array, bands: Bands, place: Georeference | None) -> Any:
     """Return a scene as a ``DataArray``, with the bands first as rioxarray needs."""
-    xarray = import_extra("xarray", "io")
+    import_extra("xarray", "io")
+    from skhsi.scene._data_array import DataArray
+
     coords: dict[str, Any] = {
         "band": ("band", bands.indices, {_COUNT: bands.n_original})
     }
@@ -30,8 +32,6 @@ def to_data_array(cube: Array, bands: Bands, place: Georeference | None) -> Any:
     for name, values in (("wavelength", bands.wavelengths), ("fwhm", bands.fwhm)):
         if values is not None:
             coords[name] = ("band", values, {"units": "nm"})
-    if bands.wavelengths is not None:  # rioxarray saves attributes, not coordinates.
-        attrs |= band_lists.as_attributes(bands.wavelengths, bands.fwhm)
     if bands.names is not None:
         coords["band_name"] = ("band", bands.names)
     if isinstance(place, Swath):
@@ -40,7 +40,7 @@ def to_data_array(cube: Array, bands: Bands, place: Georeference | None) -> Any:
     elif place is not None and place.is_gridded:
         coords |= _ground_coords(place, cube.shape)
     values = np.array(cube).transpose(2, 0, 1)
-    return xarray.DataArray(values, coords, ("band", "y", "x"), attrs=attrs)
+    return DataArray(values, coords, ("band", "y", "x"), attrs=attrs)
 
 
 def _ground_coords(place: Georeference, shape: tuple[int, ...]) -> dict[str, Any]:
@@ -111,11 +111,14 @@ def _per_band(array: Any, names: Sequence[str]) -> tuple[Array | None, str]:
         and coords[name].dims == array.dims[2:]
         and _COUNT not in coords[name].attrs
     ]
-    lists += [(name, array.attrs[name], "") for name in names if name in array.attrs]
+    lists += [
+        (name, _listed_attribute(array, name), "")
+        for name in names
+        if name in array.attrs
+    ]
     for name, listed, unit in lists:
-        items = listed.strip("{}[]").split(",") if isinstance(listed, str) else listed
         try:
-            values = np.array(items, float, ndmin=1)
+            values = np.array(listed, float)
         except ValueError:
             continue
         if values.shape != array.shape[2:]:
@@ -126,8 +129,28 @@ def _per_band(array: Any, names: Sequence[str]) -> tuple[Array | None, str]:
     return None, ""
 
 
+def _listed_attribute(array: Any, name: str) -> Array:
+    """Return an attribute's items for the bands that the array has now."""
+    listed = array.attrs.get(name, ())
+    items = np.ravel(
+        listed.strip("{}[]").split(",") if isinstance(listed, str) else listed
+    )
+    # rioxarray numbers a file's bands from 1, and those numbers follow slicing.
+    numbers = array.coords.get("band")
+    if numbers is None or _COUNT in numbers.attrs or numbers.dims != array.dims[2:]:
+        return items
+    positions = numbers.to_numpy() - 1 if numbers.dtype.kind == "i" else [-1]
+    # A longer list beside bands 1, 2, 3 may have been stale in the file already.
+    is_sliced = not np.array_equal(positions, np.arange(len(positions)))
+    if is_sliced and np.isin(positions, np.arange(len(items))).all():
+        return items[positions]
+    return items
+
+
 def _band_names(array: Any) -> list[str] | None:
-    names = array.coords.get("band_name", array.attrs.get("long_name"))
+    names = array.coords.get("band_name")
+    if names is None and not isinstance(array.attrs.get("long_name"), str):
+        names = _listed_attribute(array, "long_name")
     if np.shape(names) != array.shape[2:]:
         return None
     return [str(name) for name in np.asarray(names)]

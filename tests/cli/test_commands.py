@@ -48,6 +48,8 @@ def test_info_describes_a_library(skhsi):
     printed = skhsi("info lib.csv").out
     assert "2 spectra x 3 bands" in printed
     assert "tree (2)" in printed
+    Path("ash.txt").write_text("500 1\n600 2\n700 3")
+    assert "oak, elm, ash" in skhsi("info lib.csv ash.txt").out
 
 
 def test_advice_names_the_commands_option(skhsi, refused):

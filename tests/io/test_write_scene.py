@@ -8,6 +8,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from skhsi import Scene
 from skhsi.io import read_labels, read_scene, write_scene
+from skhsi.unmixing import VCA
 
 pytestmark = pytest.mark.filterwarnings(
     "ignore:::rioxarray", "ignore:::rasterio", "ignore:Use `@`"
@@ -50,6 +51,29 @@ def test_there_and_back_through_rioxarray(scene, tmp_path):
         for masked in True, False:
             with rioxarray.open_rasterio(path, masked=masked) as array:
                 assert_same(Scene.from_xarray(array), scene)
+
+
+@pytest.mark.parametrize("order", [[4, 3, 2, 1, 0], [0, 1, 3, 2, 4], [1, 4]])
+def test_wavelengths_follow_their_bands_through_rioxarray(scene, tmp_path, order):
+    array = scene.to_xarray()
+    assert array.rio.crs == scene.crs
+    array.isel(band=order).rio.to_raster(tmp_path / "theirs.tif")
+    assert_same(read_scene(tmp_path / "theirs.tif"), scene.select_bands(order))
+    with rioxarray.open_rasterio(write_scene(tmp_path / "a.tif", scene)) as array:
+        assert_same(
+            Scene.from_xarray(array.isel(band=order)), scene.select_bands(order)
+        )
+
+
+@pytest.mark.parametrize("name", ["a.tif", "a.img"])
+def test_a_copy_with_no_wavelengths_keeps_its_band_indices(cube, tmp_path, name):
+    scene, other = (Scene(cube).select_bands(kept) for kept in ([3, 0, 4], [0, 1, 4]))
+    model = VCA(2, random_state=0).fit(scene.pixels())
+    copy = read_scene(write_scene(tmp_path / name, scene), dtype=scene.dtype)
+    assert copy.band_indices.tolist() == [3, 0, 4]
+    assert_array_equal(model.transform(copy.pixels()), model.abundances_)
+    with pytest.raises(ValueError, match="other bands"):
+        model.transform(read_scene(write_scene(tmp_path / f"b{name}", other)).pixels())
 
 
 def test_rioxarray_with_scales_and_wavelengths_in_names(geotiff, cube, utm):

@@ -5,12 +5,16 @@ from typing import Any
 import numpy as np
 
 from skhsi.io._images.header import Header
+from skhsi.scene import check_size
 from skhsi.utils.arrays import Array
 from skhsi.utils.band_lists import centres_in_names, stated_bands
 
 # Beyond this, or its inverse, scaled values would leave the range of float32.
 MAX_SCALE = 1e20
 PER_BAND_KEYS = ("wavelength", "fwhm", "bbl", "good wavelengths")
+# Our own keys: the number of bands in the cube that an image was cut from, and each
+# band's position there.
+N_ORIGINAL_KEY, INDEX_KEY = "original bands", "original index"
 SCALE_KEYS = ("data gain values", "data offset values")
 
 
@@ -30,9 +34,23 @@ def band_facts(
     return {
         "nodata": header.number("data ignore value"),
         "band_names": names,
+        "origin": _origin(header, n_bands),
         **_scale(header, n_bands),
         **stated_bands(centres, widths, unit, header.origin, good)._asdict(),
     }
+
+
+def _origin(header: Header, n_bands: int) -> tuple[int, Array] | None:
+    indices = header.without_other_lengths([INDEX_KEY], n_bands).numbers(INDEX_KEY)
+    if indices is None:
+        return None
+    n_original = header.integer(N_ORIGINAL_KEY, minimum=1)
+    check_size((1, 1, n_original), f"The original of {header.origin}")
+    if not np.isin(indices, np.arange(n_original)).all():
+        raise ValueError(
+            f"{header.origin}: '{INDEX_KEY}' must be from 0 to {n_original - 1}."
+        )
+    return n_original, indices.astype(np.intp)
 
 
 def _scale(header: Header, n_bands: int) -> dict[str, Array]:

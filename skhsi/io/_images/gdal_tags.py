@@ -6,7 +6,12 @@ from xml.etree import ElementTree
 
 import numpy as np
 
-from skhsi.io._images.band_facts import PER_BAND_KEYS, band_facts
+from skhsi.io._images.band_facts import (
+    INDEX_KEY,
+    N_ORIGINAL_KEY,
+    PER_BAND_KEYS,
+    band_facts,
+)
 from skhsi.io._images.gdal import georeference_of, reading, sidecar_of
 from skhsi.io._images.gdal_storage import value_bands
 from skhsi.io._images.header import Header
@@ -15,7 +20,7 @@ from skhsi.io._raster import Raster, Request
 from skhsi.scene import Storage, Swath
 from skhsi.utils.arrays import Array
 
-_SHARED_KEYS = ("wavelength units", "reflectance scale factor")
+_SHARED_KEYS = ("wavelength units", "reflectance scale factor", N_ORIGINAL_KEY)
 
 
 def described(dataset: Any, storage: Storage, path: Path, request: Request) -> Raster:
@@ -49,7 +54,7 @@ def _as_header(dataset: Any, indexes: list[int], path: Path) -> Header:
     bands = [
         Header(dataset.tags(i) | dataset.tags(i, ns="ENVI"), path) for i in indexes
     ]
-    for key in PER_BAND_KEYS:
+    for key in (*PER_BAND_KEYS, INDEX_KEY):
         texts = [band.text(key).replace(",", ".") for band in bands]
         if all(len(text.split()) == 1 for text in texts):
             fields[key] = " ".join(texts)

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
+from skhsi.io._images.band_facts import INDEX_KEY, N_ORIGINAL_KEY
 from skhsi.io._images.envi_data import DATA_TYPES
 from skhsi.io._images.envi_map_info import format_map_info
 from skhsi.io._images.header import format_header
@@ -33,6 +34,8 @@ def write_envi(data_path: Path, header_path: Path, image: Image) -> None:
         "fwhm": image.fwhm,
         **_class_fields(image),
     }
+    if image.origin:
+        fields[N_ORIGINAL_KEY], fields[INDEX_KEY] = image.origin
     header_path.write_text(format_header(fields), "utf-8")
     stored = image.dtype.newbyteorder("<")
     with data_path.open("wb") as file:

@@ -56,6 +56,10 @@ def _describe_bands(dataset: Any, image: Image) -> None:
         dataset.descriptions = image.band_names
     if image.colors:
         dataset.write_colormap(1, image.colors)
+    if image.origin:
+        n_original, indices = image.origin
+        for band, index in enumerate(indices.tolist(), start=1):
+            dataset.update_tags(band, original_bands=n_original, original_index=index)
     if image.wavelengths is None:
         return
     # QGIS and GDAL look at each band's tags, and rioxarray at the whole image's.

@@ -25,6 +25,8 @@ class Image(ABC):
     band_names: list[str] | None = None
     wavelengths: Array | None = None
     fwhm: Array | None = None
+    #: The number of bands in the original cube, and these bands' positions in it.
+    origin: tuple[int, Array] | None = None
 
     def __init__(self, shape: tuple[int, ...], place: Georeference | None) -> None:
         #: A swath keeps its own shape, and has coordinates instead of a grid.

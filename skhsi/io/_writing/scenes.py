@@ -21,7 +21,8 @@ def write_scene(
 
     The values are stored as they are read, scaled and in the scene's own type, with
     NaN where it is masked. The file appears whole or not at all, and is written in
-    strips, so the scene need not fit in memory.
+    strips, so the scene need not fit in memory. A scene with no wavelengths keeps its
+    ``band_indices``, so that a fitted model knows the copy's bands.
 
     Parameters
     ----------
@@ -66,6 +67,10 @@ class _SceneImage(Image):
         self._scene = scene
         self.dtype, self.nodata = scene.dtype, np.nan
         self.wavelengths, self.fwhm = scene.wavelengths, scene.fwhm
+        n_original, indices = scene.bands.n_original, scene.band_indices
+        is_subset = not np.array_equal(indices, np.arange(n_original))
+        if is_subset and scene.wavelengths is None:  # Nothing else tells the bands.
+            self.origin = n_original, indices
         if scene.band_names is not None:
             self.band_names = checked_band_names(
                 scene.band_names.tolist(), scene.shape[2]
