@@ -17,8 +17,11 @@ def diluted(spectra, noise=0.0):
 
 
 def is_right(matches, names):
-    """Six letters tell the mineral: "Kaolinite_1" is "Kaolin/Smect KLF508"."""
-    return matches.names[:, 0].astype("U6") == names.astype("U6")
+    """Up to six letters tell the mineral: "Kaolinite_1" is "Kaolin/Smect KLF508"."""
+    found, true = (
+        [name.split()[0][:6] for name in n] for n in (matches.names[:, 0], names)
+    )
+    return np.array(found) == true
 
 
 def known_minerals(usgs, site):
@@ -27,21 +30,20 @@ def known_minerals(usgs, site):
         ("Cuprite's 12 among all 498", usgs, site, 0),
         ("The 498 themselves, noise 0.001", usgs, usgs, 0.001),
         ("Half of them among the other half, noise 0.001", known, unseen, 0.001),
+        ("The halves swapped", unseen, known, 0.001),
     ):
         spectra, bands = diluted(samples.spectra, noise), samples.wavelengths
         for label, limits in RANGES.items():
-            plain, depths = (
-                library.match(
-                    spectra, bands, wavelength_range=limits, remove_continuum=r
+            for by_depths in False, True:
+                matches = library.match(
+                    spectra, bands, wavelength_range=limits, remove_continuum=by_depths
                 )
-                for r in (False, True)
-            )
-            right, sure = is_right(depths, samples.names), ~depths.unsure
-            print(
-                f"{title}, {label}: of {len(right)}, right by angle "
-                f"{is_right(plain, samples.names).sum()}, by depths {right.sum()}; "
-                f"{sure.sum()} sure, of which {(sure & right).sum()} right"
-            )
+                right, sure = is_right(matches, samples.names), ~matches.unsure
+                print(
+                    f"{title}, {label}, by {'depths' if by_depths else 'angle'}: "
+                    f"{right.sum()} of {len(right)} right; {sure.sum()} sure, of which "
+                    f"{(sure & ~right).sum()} wrong"
+                )
 
 
 def cuprite(usgs, scene):

@@ -10,7 +10,12 @@ from sklearn.preprocessing import FunctionTransformer, Normalizer, StandardScale
 
 from skhsi import Scene
 from skhsi.base import UnitsError
-from skhsi.classification import BTC, AutoClassifier, SPCADTRFClassifier
+from skhsi.classification import (
+    BTC,
+    AutoClassifier,
+    SPCADTRFClassifier,
+    SpectralAngleClassifier,
+)
 from skhsi.datasets import (
     fetch_jasper_ridge,
     fetch_samson,
@@ -109,13 +114,31 @@ def test_mesmas_limits_follow_any_unit_and_no_wild_value():
     assert MESMA(spectra).fit(X).max_rmse_ == mesma.max_rmse_
 
 
-def test_bands_that_a_product_blanked_do_not_count():
+@pytest.mark.parametrize(
+    "job",
+    [
+        lambda X: LinearUnmixer(LIBRARY).fit_transform(X),
+        lambda X: LinearUnmixer(LIBRARY.resample(X).spectra).fit_transform(X),
+        lambda X: LinearUnmixer(LIBRARY.resample(X).spectra).fit_transform(np.array(X)),
+        lambda X: SpectralAngleClassifier().fit(LIBRARY).angles(X),
+        lambda X: LIBRARY.match(X).angles,
+        lambda X: LIBRARY.match(np.array(X[:2]), X.scene.wavelengths).angles,
+    ],
+)
+def test_bands_that_a_product_blanked_do_not_count(job):
     cube = np.where(np.arange(30) // 4 == 3, 0, MIXED.scene.cube)
     scene = Scene(cube, wavelengths=LIBRARY.wavelengths)
     with pytest.warns(UserWarning, match="4 bands are 0"):
-        found = LinearUnmixer(LIBRARY).fit_transform(scene.pixels())
-    without = scene.drop_bands(slice(12, 16)).pixels()
-    assert_allclose(found, LinearUnmixer(LIBRARY).fit_transform(without), atol=1e-9)
+        found = job(scene.pixels())
+    assert_allclose(found, job(scene.drop_bands(slice(12, 16)).pixels()), atol=1e-9)
+
+
+def test_blanked_bands_do_not_darken_their_neighbours_in_resampling():
+    cube = np.broadcast_to(np.arange(30) // 4 != 3, (8, 8, 30)).astype(float)
+    scene = Scene(cube, wavelengths=np.arange(400, 700, 10))
+    with pytest.warns(UserWarning, match="4 bands are 0"):
+        broad = scene.resample([450, 500, 535, 570], fwhm=40)
+    assert_allclose(broad.cube[0, 0], [1, 1, 0, 1])
 
 
 def test_micrometres_are_converted():

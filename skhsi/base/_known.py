@@ -1,6 +1,5 @@
 """Spectra that the user supplies, such as endmembers or targets."""
 
-import warnings
 from typing import Any
 
 import numpy as np
@@ -10,11 +9,9 @@ from skhsi.base._sameness import check_units, typical_spectra
 from skhsi.library import SpectralLibrary, check_pairing, complete_bands
 from skhsi.scene import Pixels, Rows
 from skhsi.utils.arrays import Array
+from skhsi.utils.fill import blank_bands
 from skhsi.utils.labels import distinct_names
 from skhsi.utils.units import Units
-
-# In fewer spectra than this, a band can be zero throughout by chance.
-MIN_TELLING_SPECTRA = 64
 
 
 def pair_spectra(
@@ -55,9 +52,7 @@ def pair_spectra(
     else:
         spectra = check_known(known, rows.shape[1], name)
         used = np.ones(rows.shape[1], bool)
-    typical = typical_spectra(rows)
-    if estimator.wavelengths_ is not None and len(typical) >= MIN_TELLING_SPECTRA:
-        used &= ~_blanked_bands(typical, spectra)
+    used &= ~blank_bands(typical_spectra(rows), spectra)
     estimator.used_bands_ = used
     estimator._units = Units.of(spectra, used, name, mixes=mixes)
     # In a fit, a plain array is all the data rather than any one batch.
@@ -94,18 +89,6 @@ def check_known(known: Any, n_bands: int, name: str = "endmembers") -> Array:
             f"(n_features={n_bands}).{hint}"
         )
     return np.ascontiguousarray(spectra)
-
-
-def _blanked_bands(typical: Array, known: Array) -> Array:
-    """Return the bands that a product set to zero, as many do where water absorbs."""
-    blank = ~typical.any(axis=0) & (np.abs(known) > 0).all(axis=0) & typical.any()
-    if blank.any():
-        warnings.warn(
-            f"{blank.sum()} bands are 0 in the data but in none of the known spectra, "
-            "so they are left out.",
-            stacklevel=2,
-        )
-    return np.asarray(blank)
 
 
 def _on_bands(estimator: Any, library: SpectralLibrary, rows: Rows) -> SpectralLibrary:

@@ -21,6 +21,7 @@ from skhsi.classification._class_angles import ClassAngles
 from skhsi.library import SpectralLibrary, complete_bands
 from skhsi.scene import Pixels
 from skhsi.utils.arrays import Array
+from skhsi.utils.fill import blank_bands
 
 
 class SpectralAngleClassifier(ScoringClassifier):
@@ -158,6 +159,8 @@ class SpectralAngleClassifier(ScoringClassifier):
         else:
             rows = check_spectra(self, X, reset=False)
         used = complete_bands(library.spectra, library.names)
+        if isinstance(rows, Pixels):
+            used &= ~blank_bands(rows.scene.typical_spectra, library.spectra)
         measure = ClassAngles(*self._references(library.spectra[:, used], codes))
         if used.all():
             return rows, measure

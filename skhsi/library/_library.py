@@ -15,6 +15,7 @@ from skhsi.library._matching import Matches, match_rows
 from skhsi.library._pairing import check_pairing, no_shared_bands
 from skhsi.scene import Pixels, Rows, Scene
 from skhsi.utils.arrays import Array, float_type, read_only
+from skhsi.utils.fill import blank_bands
 from skhsi.utils.parameters import check_count, check_number
 from skhsi.utils.resampling import SAME_WIDTH, resample_spectra
 from skhsi.utils.wavelengths import (
@@ -235,6 +236,10 @@ class SpectralLibrary:
             used &= np.isfinite(rows).any(axis=0)
         if wavelength_range is not None:
             used &= _within(centres, wavelength_range)
+        if isinstance(rows, Pixels):
+            used &= ~blank_bands(rows.scene.typical_spectra, library.spectra)
+        elif centres is not None:  # Endmembers are few, but stand for many pixels.
+            used &= ~blank_bands(rows, library.spectra, min_spectra=1)
         if used.sum() < 2 + remove_continuum:
             raise ValueError(
                 f"The spectra and the library share {used.sum()} good bands"
@@ -247,7 +252,8 @@ class SpectralLibrary:
             library.spectra,
             self.names,
             used,
-            positions if remove_continuum else None,
+            positions,
+            remove_continuum,
             n_best,
         )
 

@@ -1,25 +1,32 @@
 """The linear map from one sensor's bands to another's."""
 
 import warnings
+from typing import Any
 
 import numpy as np
 
 from skhsi.scene._bands import Bands
 from skhsi.utils.arrays import Array
+from skhsi.utils.fill import blank_bands
 from skhsi.utils.resampling import band_spacing, resample_spectra
 from skhsi.utils.wavelengths import WAVELENGTH_TOLERANCE_NM
 
 
-def resampling_matrix(source: Bands, target: Bands) -> tuple[Array, Bands]:
-    """Return the weights, a column for each covered band, and those bands."""
+def resampling_matrix(
+    source: Bands, target: Bands, typical: Array
+) -> tuple[Array, Bands]:
+    """Return the weights, a column for each covered band, and those bands.
+
+    A band that is 0 in all the ``typical`` spectra is not mixed into its neighbours.
+    """
     centres, new_centres = source.wavelengths, target.wavelengths
     if centres is None or new_centres is None:
         lacking = "scene" if centres is None else "target"
         raise ValueError(f"Cannot resample: the {lacking} has no wavelengths.")
 
-    def weights_within(tolerance: float) -> Array:
+    def weights_within(tolerance: float, blank: Any = False) -> Array:
         # Resampling is linear, so its matrix is what it makes of the identity.
-        identity = np.eye(len(centres))
+        identity = np.where(blank, np.nan, np.eye(len(centres)))
         return resample_spectra(
             identity, centres, source.fwhm, new_centres, target.fwhm, tolerance
         )
@@ -37,6 +44,8 @@ def resampling_matrix(source: Bands, target: Bands) -> tuple[Array, Bands]:
             f"The scene does not cover {target.select(~covered)}, which are left out.",
             stacklevel=3,
         )
+    if (blank := blank_bands(typical)).any():  # New bands among them stay 0.
+        weights = np.nan_to_num(weights_within(slack, blank))
     return np.ascontiguousarray(weights[:, covered]), target.select(covered)
 
 

@@ -388,7 +388,7 @@ class Scene:
             widths = getattr(holder, "fwhm", None) if fwhm is None else fwhm
             widths = np.full(len(centres), widths) if np.isscalar(widths) else widths
             target = Bands.checked(len(centres), centres, widths)
-        weights, target = resampling_matrix(self._bands, target)
+        weights, target = resampling_matrix(self._bands, target, self.typical_spectra)
         mixed = self.map_pixels(partial(mix_bands, weights=weights), weights.shape[1])
         # Through a crop, so that it counts as measured rather than as features.
         source = CropSource(mixed.source, self._source.whole_window)

@@ -23,6 +23,8 @@ MIN_MARKED_BANDS = 3
 CUSTOMARY_MARKERS = (-9999, -32767, -32768)
 # EMIT and AVIRIS put this in every pixel of the bands that water vapour hides.
 PLACEHOLDER = -0.01
+# In fewer pixels than this, a band can be 0 throughout by chance.
+MIN_TELLING_PIXELS = 64
 MIN_PROBED, PROBED_VALUES = 48, 2**12
 
 
@@ -162,6 +164,27 @@ def warn_of_guess(states: Array, is_whole: bool = True) -> bool:
             stacklevel=3,
         )
     return bool(count)
+
+
+def blank_bands(
+    spectra: Array, known: Array | None = None, min_spectra: int = MIN_TELLING_PIXELS
+) -> Array:
+    """Return the bands that a product set to 0, as many do where water absorbs.
+
+    They are 0 in all of ``spectra``, and in none of the ``known`` ones, if there are
+    any. The caller leaves them out, as the warning says.
+    """
+    blank = np.asarray(~spectra.any(axis=0) & spectra.any())
+    blank &= len(spectra) >= min_spectra
+    if known is not None:
+        blank &= known.all(axis=0) & ~np.isnan(known).all(axis=0)
+    if blank.any():
+        warnings.warn(
+            f"{blank.sum()} bands are 0 throughout the data, which is taken to mean "
+            "that they were not measured. They are left out.",
+            stacklevel=2,
+        )
+    return blank
 
 
 def is_measured(raw: Array, nodata: float | tuple[float, ...] | None) -> Array:

@@ -89,6 +89,22 @@ def test_real_minerals_diluted_to_a_quarter_keep_their_names(data_home, limits):
 
 
 @ignore_doubts
+@pytest.mark.parametrize("limits", [None, (2000, 2500)])
+@pytest.mark.parametrize(("by_depths", "n_right"), [(False, 1), (True, 40)])
+def test_few_sure_names_are_wrong_if_the_library_lacks_minerals(
+    data_home, limits, by_depths, n_right
+):
+    usgs = fetch_usgs_library(data_home=data_home, download=False).library
+    known, unseen = usgs[::2], usgs[1::2]
+    diluted = np.random.default_rng(1).normal(0.25 * unseen.spectra + 0.375, 0.001)
+    matches = known.match(diluted, wavelength_range=limits, remove_continuum=by_depths)
+    right = matches.names[:, 0].astype("U5") == unseen.names.astype("U5")
+    sure = right[~matches.unsure]
+    assert sure.sum() >= n_right
+    assert sure.mean() > 0.85
+
+
+@ignore_doubts
 def test_alunite_and_kaolinite_are_found_at_cuprite(data_home):
     usgs = fetch_usgs_library(data_home=data_home, download=False).library
     scene = fetch_cuprite(data_home=data_home, download=False).scene
