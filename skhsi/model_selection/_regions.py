@@ -11,7 +11,14 @@ from sklearn.utils import check_consistent_length, check_random_state, column_or
 from skhsi.base import check_count, refuse_image, require_pixels
 from skhsi.model_selection._strata import strata
 from skhsi.utils.arrays import Array, Seed
-from skhsi.utils.regions import deal_folds, find_regions, gather_in_blocks, renumber
+from skhsi.utils.regions import (
+    deal_folds,
+    find_plots,
+    find_regions,
+    gather_in_blocks,
+    gather_plots,
+    renumber,
+)
 
 
 class RegionKFold(BaseCrossValidator):
@@ -28,7 +35,8 @@ class RegionKFold(BaseCrossValidator):
     scattered points        a point, with any of its class that lie unusually close
     wall to wall            one of about 20 square blocks. A patch goes whole to the
                             block of its middle, unless it is over two blocks long.
-    continuous, or absent   a connected patch; blocks, if one patch is most of them
+    continuous, or absent   a connected patch; blocks, if one patch is most of them.
+                            A plot, whose pixels share one value, is never cut.
     given with ``groups``   a group
     ======================  ==========================================================
 
@@ -84,6 +92,9 @@ class RegionKFold(BaseCrossValidator):
         pixels = require_pixels(self, X)
         classes, codes = strata(self, X, y)
         area = int(np.count_nonzero(pixels.scene.mask))
+        if len(classes) == 1 and _varies(y):
+            plots = find_plots(pixels.positions, column_or_1d(y), area)
+            return gather_plots(pixels.positions, plots, area, self.get_n_splits())
         regions = find_regions(pixels.positions, codes, area)
         sizes = np.bincount(regions)
         if len(classes) == 1 and (
@@ -118,6 +129,12 @@ class RegionKFold(BaseCrossValidator):
         _warn_of_untrained_classes(classes, codes, folds)
         for fold in range(n_splits):
             yield np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)
+
+
+def _varies(y: Any) -> bool:
+    """Return whether ``y`` is one column, of several values."""
+    values = np.asarray(y)
+    return values.shape[1:] in ((), (1,)) and bool((values != values.flat[0]).any())
 
 
 def _warn_of_untrained_classes(classes: Array, codes: Array, folds: Array) -> None:

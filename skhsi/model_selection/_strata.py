@@ -10,6 +10,9 @@ from skhsi.utils.arrays import Array
 
 # More distinct whole numbers than this are counts or rounded measurements.
 MAX_CLASSES = 255
+# So are more than this, if they skip numbers and are floats or seldom recur.
+FEW_CLASSES = 10
+MIN_TYPICAL_SIZE = 4
 
 
 def strata(splitter: Any, X: Any, y: Any) -> tuple[Array, Array]:
@@ -24,5 +27,9 @@ def _is_labels(y: Any) -> bool:
         return False
     if values.dtype.kind not in "fiu":
         return True
-    distinct = np.unique(values)
-    return len(distinct) <= MAX_CLASSES and bool((distinct == distinct.round()).all())
+    distinct, sizes = np.unique(values, return_counts=True)
+    if len(distinct) > MAX_CLASSES or (distinct != distinct.round()).any():
+        return False
+    if len(distinct) <= FEW_CLASSES or (np.diff(distinct) == 1).all():
+        return True
+    return values.dtype.kind != "f" and bool(np.median(sizes) >= MIN_TYPICAL_SIZE)

@@ -27,11 +27,11 @@ from skhsi.scene._opening import open_cube
 from skhsi.scene._pixels import Pixels
 from skhsi.scene._resampling import mix_bands, resampling_matrix
 from skhsi.scene._sources import ArraySource, Source, preset_states, require_one_image
+from skhsi.scene._targets import target_positions
 from skhsi.scene._typical import typical_spectra
 from skhsi.scene._xarray import scene_parts, to_data_array
 from skhsi.utils.arrays import Array, read_only
 from skhsi.utils.fill import VALID, Fill
-from skhsi.utils.labels import labelled_positions
 
 Result = TypeVar("Result")
 
@@ -287,13 +287,31 @@ class Scene:
             chosen = chosen & (preset_states(mask, self.shape) == VALID)
         return Pixels(self, np.flatnonzero(chosen))
 
-    def labelled(self, label_map: ArrayLike) -> tuple[Pixels, Array]:
-        """Return the valid, labelled pixels and their labels, row by row.
+    def labelled(
+        self, label_map: ArrayLike, *, continuous: bool | None = None
+    ) -> tuple[Pixels, Array]:
+        """Return the valid, labelled pixels and their classes or values, row by row.
 
-        In ``label_map``, of shape ``(rows, cols)``, 0, NaN, None and the empty
-        string mean unlabelled. Floats must be whole, and come back as integers.
+        Parameters
+        ----------
+        label_map : array-like of shape (rows, cols)
+            Among classes, 0, NaN, None and the empty string mean unlabelled, and whole
+            floats come back as integers. Among measured values, 0 is one of them, and
+            NaN or a masked entry means that there is none.
+        continuous : bool, optional
+            Whether the map holds measured values. By default it does if any of them
+            is not a whole number.
+
+        Examples
+        --------
+        >>> import numpy as np
+        >>> scene = Scene(np.ones((1, 3, 4)))
+        >>> scene.labelled([[0, 2, np.nan]])[1].tolist()
+        [2]
+        >>> scene.labelled([[0, 0.2, np.nan]])[1].tolist()
+        [0.0, 0.2]
         """
-        index, labels = labelled_positions(label_map, self.mask)
+        index, labels = target_positions(label_map, self.mask, continuous)
         return Pixels(self, index), labels
 
     def crop(

@@ -43,6 +43,12 @@ def unit_rows(rows: Array) -> Array:
     return rows / np.where(norms > 0, norms, 1)
 
 
+def signed_roots(values: Array) -> Array:
+    """Return signed square roots, whose noise is alike in bright and dark pixels."""
+    roots = np.abs(values)
+    return np.asarray(np.copysign(np.sqrt(roots, out=roots), values, out=roots))
+
+
 def fix_signs(axes: Array) -> Array:
     """Flip each row so that its entry of largest magnitude is positive."""
     largest = np.take_along_axis(axes, np.abs(axes).argmax(axis=1)[:, None], axis=1)

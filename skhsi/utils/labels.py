@@ -8,6 +8,9 @@ from numpy.typing import ArrayLike
 
 from skhsi.utils.arrays import Array
 
+# What tables and rasters of measurements hold where nothing was measured.
+NODATA_MARKS = (-999, -9999, -32768)
+
 
 def labelled_positions(label_map: ArrayLike, valid: Array) -> tuple[Array, Array]:
     """Return the flat indices of the valid, labelled pixels, and their labels."""

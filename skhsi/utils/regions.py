@@ -18,6 +18,8 @@ MAX_CONTACT = 1 / 3
 N_BLOCKS = 20
 # A patch goes whole to one block, unless it is this many blocks long or wide.
 MAX_SPAN = 2
+# Fewer touching values than this are plots side by side, not a raster.
+MIN_RASTER_VALUES = 10
 
 
 def find_regions(coords: Array, codes: Array, area: int) -> Array:
@@ -30,14 +32,44 @@ def find_regions(coords: Array, codes: Array, area: int) -> Array:
     ``coords`` is ``(n, 2)``, ``codes`` are the classes counted from 0, and ``area`` is
     the number of pixels over which the labels might have been spread.
     """
-    gap = max(1, int(np.sqrt(area / len(codes)) / GAPS_PER_SPACING))
-    patches = _patches(coords // gap, codes)
+    patches = _patches(_cells(coords, area), codes)
     if _contact(coords, codes) > MAX_CONTACT:
         return gather_in_blocks(coords, patches)
     return patches
 
 
-def gather_in_blocks(coords: Array, patches: Array) -> Array:
+def find_plots(coords: Array, values: Array, area: int) -> Array:
+    """Return the number of each measured pixel's plot: a patch that shares one value.
+
+    In a raster of values most pixels differ from their neighbours. There each pixel
+    is a measurement of its own, even within a patch of, say, no cover.
+    """
+    cells = _cells(coords, area)
+    plots, clumps = _patches(cells, renumber(values)), _patches(cells)
+    sizes, clump_of = np.bincount(plots), np.empty(plots.max() + 1, np.intp)
+    clump_of[plots] = clumps
+    n_plots, n_lone = np.bincount(clump_of), np.bincount(clump_of, sizes == 1)
+    is_raster = (n_plots >= MIN_RASTER_VALUES) & (2 * n_lone > n_plots)
+    return renumber(np.where(is_raster[clumps], -1 - np.arange(len(plots)), plots))
+
+
+def gather_plots(coords: Array, plots: Array, area: int, n_wanted: int) -> Array:
+    """Return the number of each measured pixel's region. No plot is cut.
+
+    A region is a connected patch of plots. If one has most of them, or there are fewer
+    than ``n_wanted``, it is a square block; and if those are too few, one plot.
+    """
+    regions = _patches(_cells(coords, area))
+    sizes = np.bincount(regions[np.unique(plots, return_index=True)[1]])
+    if 2 * sizes.max() <= sizes.sum() and len(sizes) >= n_wanted:
+        return regions
+    blocks = gather_in_blocks(coords, plots, max_span=np.inf)
+    return blocks if blocks.max() + 1 >= n_wanted else plots
+
+
+def gather_in_blocks(
+    coords: Array, patches: Array, max_span: float = MAX_SPAN
+) -> Array:
     """Return each pixel's square block. Only large patches are cut between blocks."""
     low = np.full((patches.max() + 1, 2), coords.max())
     high = np.zeros_like(low)
@@ -45,7 +77,7 @@ def gather_in_blocks(coords: Array, patches: Array) -> Array:
         np.minimum.at(low[:, axis], patches, coords[:, axis])
         np.maximum.at(high[:, axis], patches, coords[:, axis])
     side = max(1, int(np.sqrt(len(coords) / N_BLOCKS)))
-    is_small = (high - low).max(axis=1) < MAX_SPAN * side
+    is_small = (high - low).max(axis=1) < max_span * side
     anchors = np.where(is_small[patches, None], (low + high)[patches] // 2, coords)
     return renumber(_keys((anchors - coords.min(axis=0)) // side)[0])
 
@@ -92,6 +124,11 @@ def _deal(shares: Array, order: Array, n_folds: int) -> Array:
     return folds
 
 
+def _cells(coords: Array, area: int) -> Array:
+    """Coarsen positions, so that labels which lie unusually close become adjacent."""
+    return coords // max(1, int(np.sqrt(area / len(coords)) / GAPS_PER_SPACING))
+
+
 def _keys(cells: Array) -> tuple[Array, int, int]:
     """Return each cell's flat index on a padded grid, and the grid's width and size."""
     height, width = (cells.max(axis=0) + 2).tolist()
@@ -105,10 +142,12 @@ def _neighbours(keys: Array, step: int) -> tuple[Array, Array]:
     return first, found[first]
 
 
-def _patches(cells: Array, codes: Array) -> Array:
+def _patches(cells: Array, codes: Array | int = 0) -> Array:
     """Number the 8-connected sets of cells of one class."""
     keys, width, layer = _keys(cells)
-    keys, nodes = np.unique(keys + layer * codes.astype(np.int64), return_inverse=True)
+    keys, nodes = np.unique(
+        keys + layer * np.asarray(codes, np.int64), return_inverse=True
+    )
     ends = np.hstack([_neighbours(keys, s) for s in (1, width - 1, width, width + 1)])
     graph = coo_array((np.ones(ends.shape[1], bool), tuple(ends)), (len(keys),) * 2)
     return np.asarray(connected_components(graph, directed=False)[1][nodes], np.intp)

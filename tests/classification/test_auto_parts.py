@@ -10,10 +10,10 @@ from scipy.special import softmax
 
 from skhsi.classification._auto import local
 from skhsi.classification._auto.blend import fit_blend
-from skhsi.classification._auto.expansion import Centres, Expansion
 from skhsi.classification._auto.labels import Labels
 from skhsi.classification._auto.local import Opinion, fit_local
 from skhsi.classification._auto.multiscale import guide_steps, joint_filter
+from skhsi.utils.expansion import Centres, Expansion
 from tests.preprocessing.test_dtrf import literal_filter
 
 sides = st.sampled_from([1, 2, 7, 35])

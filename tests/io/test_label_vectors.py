@@ -294,9 +294,9 @@ def test_missing_values_in_a_table_of_plots(scene, tmp_path):
     with pytest.warns(UserWarning, match="1 of 3 features have no value"):
         X, y, _ = read_samples(plots(tmp_path / "a.csv", 1.5, "NA", 2), scene)
     assert (X.flat_index.tolist(), y.tolist()) == ([0, 2], [1.5, 2])
-    with pytest.warns(UserWarning, match="1 values are -9999"):
+    with pytest.warns(UserWarning, match="1 features are left out.*-9999"):
         _, y, _ = read_samples(plots(tmp_path / "b.csv", 1, -9999), scene)
-    assert y.tolist() == [1, -9999]
+    assert y.tolist() == [1]
 
 
 @pytest.mark.filterwarnings("ignore:.*states no CRS")

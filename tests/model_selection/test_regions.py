@@ -128,3 +128,18 @@ def test_too_few_regions_are_named():
         next(RegionKFold().split(X, y))
     with pytest.warns(UserWarning, match=r"classes \[2\] have too few regions"):
         cross_val_predict(DummyClassifier(), X, y, cv=RegionKFold(2))
+
+
+def test_plots_side_by_side_are_never_cut():
+    numbers = np.arange(24).reshape(4, 6).repeat(30, axis=0).repeat(4, axis=1)
+    X, y = Scene(np.ones((120, 24, 2))).labelled(numbers / 10)
+    folds = folds_of(X, y)
+    assert n_pairs(folds, numbers.ravel()) == 24
+    assert len(set(folds)) == 4
+
+
+@pytest.mark.parametrize("dtype", [int, float])
+def test_rounded_measurements_are_not_taken_for_classes(dtype):
+    X = Scene(np.ones((50, 50, 2))).pixels().sample(40)
+    cover = np.random.default_rng(0).integers(101, size=40).astype(dtype)
+    assert np.bincount(folds_of(X, cover)).min() >= 6  # And no class is warned of.

@@ -133,7 +133,7 @@ def test_labelled(labels, expected):
 
 @pytest.mark.parametrize(
     ("labels", "message"),
-    [([[1], [2]], "has shape"), ([[0, 0]], "no valid pixel"), ([[1, 1.5]], "whole")],
+    [([[1], [2]], "has shape"), ([[0, 0]], "no valid pixel")],
 )
 def test_bad_labels(labels, message):
     with pytest.raises(ValueError, match=message):

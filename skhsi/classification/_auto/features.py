@@ -5,10 +5,9 @@ from functools import partial
 
 import numpy as np
 
-from skhsi.classification._auto.expansion import draw_in
 from skhsi.classification._auto.multiscale import multiscale_stack
 from skhsi.scene import Pixels, Scene, neighbour_pairs, row_moments
-from skhsi.utils.arrays import Array, row_norms, unit_rows
+from skhsi.utils.arrays import Array, row_norms, signed_roots, unit_rows
 from skhsi.utils.components import (
     noise_fraction_axes,
     ranked_axes,
@@ -17,6 +16,7 @@ from skhsi.utils.components import (
     whitened,
 )
 from skhsi.utils.domain_transform import Scale
+from skhsi.utils.expansion import draw_in
 from skhsi.utils.moments import Moments
 
 SCALES = ((3.0, 4.0), (20.0, 8.0), (300.0, 2.0), (300.0, 7.0))
@@ -60,7 +60,7 @@ class Filters:
         return components.map_image(stack, n_features, reach=REACH)
 
     def _components(self, spectra: Array) -> Array:
-        values = _roots(spectra) if self.takes_roots else spectra
+        values = signed_roots(spectra) if self.takes_roots else spectra
         centred = values - self.mean.astype(values.dtype)
         return (centred @ self.axes.T.astype(values.dtype)).astype(np.float32)
 
@@ -90,7 +90,7 @@ def learn_features(scene: Scene) -> tuple[Filters, Views]:
     """Choose the components, the size of an edge and the metrics from the scene."""
     sample = scene.pixels().sample(MAX_PIXELS)
     takes_roots = bool(np.mean(np.asarray(sample[::8]) < 0) <= MAX_NEGATIVE)
-    sample = sample.map(_roots) if takes_roots else sample
+    sample = sample.map(signed_roots) if takes_roots else sample
     moments = row_moments(sample)
     variances, axes = _signal_components(moments, scene.dtype)
     guides, step = _guides(sample, moments)
@@ -110,12 +110,6 @@ def learn_features(scene: Scene) -> tuple[Filters, Views]:
         metrics.append(_metric(stack, slice(start, start + len(axes))))
     means = stack.mean.reshape(len(metrics), -1)
     return filters, Views(deviations, means, np.array(metrics))
-
-
-def _roots(spectra: Array) -> Array:
-    """Return signed square roots, whose noise is alike in bright and dark pixels."""
-    roots = np.abs(spectra)
-    return np.asarray(np.copysign(np.sqrt(roots, out=roots), spectra, out=roots))
 
 
 def _signal_components(moments: Moments, dtype: np.dtype) -> tuple[Array, Array]:

@@ -7,11 +7,11 @@ and says little about other fields.
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg import cholesky, lapack
 
-from skhsi.classification._auto.expansion import Centres, Expansion
 from skhsi.classification._auto.labels import Labels
 from skhsi.utils.arrays import Array
+from skhsi.utils.expansion import Centres, Expansion
+from skhsi.utils.gaussian_process import closest_outside, held_out_errors, invert
 
 GAMMA = 0.4
 N_WEIGHT_STEPS = 15
@@ -63,25 +63,22 @@ def fit_local(points: Array, labels: Labels) -> tuple[LocalModel, Opinion, Opini
     points, first = points[weights > 0], labels[:MAX_CENTRES]
     centres = Centres.of(points[:, :MAX_CENTRES], weights[weights > 0], GAMMA)
     gram = centres.kernel(points[:, :MAX_CENTRES])
-    inverse = _inverse(gram + np.diag(noise / first.weights))
+    inverse, _ = invert(gram + np.diag(noise / first.weights))
     coefficients = inverse @ first.targets
 
-    alone = first.targets - coefficients / np.diag(inverse)[:, None]
-    together = first.targets
-    for fold in np.unique(first.folds):
-        rows = np.flatnonzero(first.folds == fold)
-        together[rows] -= np.linalg.solve(
-            inverse[np.ix_(rows, rows)], coefficients[rows]
+    alone, together = (
+        Opinion(
+            first.targets - held_out_errors(inverse, coefficients, folds),
+            1 - closest_outside(gram, folds),
         )
-    others = ~np.eye(len(first), dtype=bool), first.folds[:, None] != first.folds
-    near, far = (1 - gram.max(axis=1, where=kept, initial=0) for kept in others)
+        for folds in (np.arange(len(first)), first.folds)
+    )
 
     if len(labels) > len(first):
         coefficients = centres.regress(
             points, labels.targets, labels.weights, noise * gram
         )
-    model = LocalModel(weights, Expansion(centres, coefficients))
-    return model, Opinion(alone, near), Opinion(together, far)
+    return LocalModel(weights, Expansion(centres, coefficients)), alone, together
 
 
 def _learn_weights(points: Array, labels: Labels) -> tuple[Array, float]:
@@ -95,7 +92,7 @@ def _learn_weights(points: Array, labels: Labels) -> tuple[Array, float]:
     stack = np.array([*kernels, np.diag(1 / labels.weights)])
     weights = np.append(np.full(len(views), 1 / len(views)), 10 * MIN_NOISE)
     for _ in range(N_WEIGHT_STEPS if targets.any() else 0):
-        inverse = _inverse(np.tensordot(weights, stack, 1) + MIN_NOISE * stack[-1])
+        inverse, _ = invert(np.tensordot(weights, stack, 1) + MIN_NOISE * stack[-1])
         dual = inverse @ targets
         explained = np.maximum(np.tensordot(stack, dual @ dual.T), np.finfo(float).tiny)
         weights *= np.sqrt(explained / np.tensordot(stack, inverse))
@@ -105,8 +102,3 @@ def _learn_weights(points: Array, labels: Labels) -> tuple[Array, float]:
     hedged[0] += share
     hedged[hedged < MIN_WEIGHT] = 0
     return hedged / hedged.sum(), MIN_NOISE + float(weights[-1])
-
-
-def _inverse(matrix: Array) -> Array:
-    lower, _ = lapack.dpotri(cholesky(matrix, lower=True), lower=True)
-    return np.asarray(lower + np.tril(lower, -1).T)

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from skhsi.classification._auto.expansion import Centres, Expansion, draw_in
 from skhsi.classification._auto.labels import Labels
 from skhsi.utils.arrays import Array
+from skhsi.utils.expansion import Centres, Expansion, draw_in
 
 GAMMA = 0.15
 RIDGE = 0.02

@@ -13,8 +13,7 @@ from skhsi.io._labels.features import Fields, claims_of, layer_of
 from skhsi.io._readers import find_reader
 from skhsi.scene import Pixels, Scene
 from skhsi.utils.arrays import Array
-
-NODATA_MARKS = (-999, -9999, -32768)
+from skhsi.utils.labels import NODATA_MARKS
 
 
 def read_samples(
@@ -29,7 +28,8 @@ def read_samples(
     A point gives the pixel in which it lies, and so does a plot too small to hold a
     pixel's centre. A larger polygon gives a row for each centre that it holds. Two
     features in one pixel give two rows. A warning counts the features that are off
-    the image, have no value, or lie only on masked pixels.
+    the image, have no value or a mark of none such as −9999, or lie only on masked
+    pixels.
 
     Parameters
     ----------
@@ -82,6 +82,13 @@ def read_samples(
     is_valued = has_value(claims.values)
     if n_blank := np.count_nonzero(~is_valued):
         warn(f"{claims.origin}: {n_blank} of {len(is_valued)} features have no value.")
+    is_mark = np.isin(claims.values, NODATA_MARKS).reshape(len(is_valued), -1).any(1)
+    if n_marks := np.count_nonzero(is_mark & is_valued):
+        is_valued = is_valued & ~is_mark
+        warn(
+            f"{claims.origin}: {n_marks} features are left out, since they hold one of "
+            f"{NODATA_MARKS}, which mark a value that was not measured."
+        )
     rows = np.flatnonzero(is_valued[features] & like.mask.flat[pixels])
     if not len(rows):
         raise ValueError(f"{claims.origin} gives no valid pixel a value.")
@@ -91,11 +98,6 @@ def read_samples(
         values = np.array(values.tolist())
     if values.dtype.kind == "U":
         _warn_of_spoilt_numbers(claims.origin, values)
-    elif n_marks := np.count_nonzero(is_mark := np.isin(values, NODATA_MARKS)):
-        warn(
-            f"{claims.origin}: {n_marks} values are {values[is_mark][0]:g}, which "
-            "often means that none was measured. They are kept; leave such cells empty."
-        )
     return Pixels(like, pixels[rows]), values, claims.ids[features[rows]]
 
 

@@ -1,27 +1,23 @@
 """Sums of the kernel ``Σ w_v / (1 + γ |x_v - c_v|²)`` about some centres ``c``.
 
-Points are ``(n_views, n_points, n_components)``. Both of AutoClassifier's
-regressions are such sums, fitted by least squares.
+Points are ``(n_views, n_points, n_components)``. The regressions inside
+AutoClassifier and AutoRegressor are such sums.
 """
 
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg import cho_factor, cho_solve
 
 from skhsi.utils.arrays import Array, kernel_input, row_norms
 from skhsi.utils.compiled import kernel
-from skhsi.utils.threads import run_blocks
+from skhsi.utils.gaussian_process import penalised_fit
 
 # BLAS rounds alike only in products of one shape, so every block is padded to this.
 BLOCK_ROWS = 128
 BLOCK_CENTRES = 128
-NORMAL_ROWS = 2048
 # A point's distance from the mean is taken to this power, since unusual ground also
 # varies more.
 LENGTH_POWER = 0.5
-# It bounds the coefficients of centres that nearly coincide, for float32's sake.
-JITTER = 1e-8
 
 
 def draw_in(points: Array) -> Array:
@@ -58,24 +54,14 @@ class Centres:
         self, points: Array, targets: Array, weights: Array, penalty: Array
     ) -> Array:
         """Minimise ``Σ w |target − k(x) A|² + tr(Aᵀ penalty A)`` over ``A``."""
-
-        def products(rows: slice) -> tuple[Array, Array]:
-            roots = np.sqrt(weights[rows, None])
-            design = self.kernel(points[:, rows])
-            design *= roots
-            return design.T @ design, design.T @ (roots * targets[rows])
-
-        squares, moments = zip(
-            *run_blocks(products, len(targets), NORMAL_ROWS), strict=True
+        return penalised_fit(
+            lambda rows: self.kernel(points[:, rows]), targets, weights, penalty
         )
-        normal = sum(squares, penalty)
-        normal.flat[:: len(self) + 1] += JITTER
-        return np.asarray(cho_solve(cho_factor(normal), sum(moments)))
 
 
 @dataclass(frozen=True)
 class Expansion:
-    """A fitted sum of kernels, with a column of coefficients for each class."""
+    """A fitted sum of kernels, with a column of coefficients for each output."""
 
     centres: Centres
     coefficients: Array

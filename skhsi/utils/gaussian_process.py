@@ -1,0 +1,70 @@
+"""The linear algebra of Gaussian processes, exact and on a limited set of centres."""
+
+from collections.abc import Callable
+from functools import reduce
+
+import numpy as np
+from scipy.linalg import cho_factor, cho_solve, cholesky, lapack
+
+from skhsi.utils.arrays import Array, split_by
+from skhsi.utils.threads import run_blocks
+
+NORMAL_ROWS = 2048
+# Blocks of rows are added up in this many sums, whatever the number of threads.
+N_LANES = 8
+# It bounds the coefficients of centres that nearly coincide, for float32's sake.
+JITTER = 1e-8
+
+
+def invert(covariance: Array) -> tuple[Array, float]:
+    """Return a positive definite matrix's inverse, and the log of its determinant."""
+    factor = cholesky(covariance, lower=True, check_finite=False)
+    log_determinant = 2 * float(np.log(np.diag(factor)).sum())
+    lower, _ = lapack.dpotri(factor, lower=True, overwrite_c=True)
+    inverse = lower + lower.T
+    inverse.flat[:: len(inverse) + 1] /= 2
+    return inverse, log_determinant
+
+
+def held_out_errors(inverse: Array, coefficients: Array, folds: Array) -> Array:
+    """Return the targets less what a process fitted without their folds predicts.
+
+    ``inverse`` is ``K⁻¹``, noise included, and ``coefficients`` is ``K⁻¹ Y``. A fold's
+    errors are its block of the first, inverted, times its rows of the second.
+    """
+    errors = coefficients / np.diag(inverse)[:, None]
+    for rows in split_by(folds):
+        if len(rows) > 1:
+            block = inverse[np.ix_(rows, rows)]
+            errors[rows] = np.linalg.solve(block, coefficients[rows])
+    return errors
+
+
+def closest_outside(gram: Array, folds: Array) -> Array:
+    """Return each row's largest kernel with a row of another fold, or else 0."""
+    return np.asarray(gram.max(axis=1, where=folds[:, None] != folds, initial=0))
+
+
+def penalised_fit(
+    design: Callable[[slice], Array], targets: Array, weights: Array, penalty: Array
+) -> Array:
+    """Minimise ``Σ w |target − design A|² + tr(Aᵀ penalty A)`` over ``A``.
+
+    ``design`` returns a new array for some rows, so memory does not grow with them.
+    """
+
+    def lane_sum(lane: slice) -> Array:
+        total = np.zeros((size, size + targets.shape[1]))
+        for start in starts[lane.start :: N_LANES]:
+            rows = slice(start, start + NORMAL_ROWS)
+            roots, block = np.sqrt(weights[rows, None]), design(rows)
+            block *= roots
+            total[:, :size] += block.T @ block
+            total[:, size:] += block.T @ (roots * targets[rows])
+        return total
+
+    size, starts = len(penalty), range(0, len(targets), NORMAL_ROWS)
+    sums = reduce(np.add, run_blocks(lane_sum, min(N_LANES, len(starts)), 1))
+    normal = sums[:, :size] + penalty
+    normal.flat[:: size + 1] += JITTER
+    return np.asarray(cho_solve(cho_factor(normal), sums[:, size:]))
