@@ -8,7 +8,7 @@ from skhsi.io._images.envi_data import DATA_TYPES, RawLayout
 from skhsi.io._images.envi_files import find_envi_files
 from skhsi.io._images.header import Header, format_header, is_library, read_header
 from skhsi.io._libraries import common
-from skhsi.io._libraries.table import split_cells
+from skhsi.io._libraries.table_cells import split_cells
 from skhsi.io._libraries.usgs import NOT_A_SPECTRUM
 from skhsi.io._recognition import Probe, Reader
 from skhsi.io._spelling import unguarded, unify_spellings

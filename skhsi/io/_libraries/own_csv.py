@@ -7,7 +7,8 @@ from pathlib import Path
 import numpy as np
 
 from skhsi.io._libraries import common
-from skhsi.io._libraries.table import TABLE, role
+from skhsi.io._libraries.table import TABLE
+from skhsi.io._libraries.table_cells import role
 from skhsi.io._recognition import Probe, Reader
 from skhsi.io._spelling import guarded, unguarded
 from skhsi.library import SpectralLibrary
