@@ -45,6 +45,9 @@ def _winners(scores: Array) -> Array:
 
 
 def blind_to_length(tags: Tags) -> Tags:
-    """Tag a classifier that ignores a row's length, half of what 2-D blobs hold."""
+    """Tag a classifier that ignores a row's length.
+
+    It cannot reach the accuracy that scikit-learn's checks ask for on 2-D blobs.
+    """
     tags.classifier_tags.poor_score = True
     return tags

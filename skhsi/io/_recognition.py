@@ -7,10 +7,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
 
-from skhsi.io._damage import reporting_damage
 from skhsi.io._images.envi_files import data_files_of, header_of
 from skhsi.io._images.hdf5_file import dataset_names
 from skhsi.io._images.header import Header, header_text, is_envi_text, parse_header
+from skhsi.io._problems import reporting_damage
 
 Kind = Literal["image", "library", "labels"]
 

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from skhsi.io._damage import check_claimed_size
 from skhsi.io._images.envi_data import RawLayout
+from skhsi.io._problems import check_claimed_size
 from skhsi.scene import Storage
 from skhsi.utils.arrays import Array, read_only
 

@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from skhsi.io._problems import warn
 from skhsi.io._recognition import Probe
 from skhsi.utils.arrays import Array
 from skhsi.utils.extras import import_extra
@@ -86,7 +87,7 @@ def read_layer(path: Path, layer: str, max_features: int | None = None) -> Layer
     is_whole_json = max_features is None and is_json(Probe(path))
     n_lost = _count(_GEOMETRY_KEY, path) - len(ids) if is_whole_json else 0
     if n_lost > 0 and "geometry" not in fields:
-        warnings.warn(f"{path}: left out {n_lost} invalid features.", stacklevel=2)
+        warn(f"{path}: left out {n_lost} invalid features.")
     shapes = np.full(len(ids), None) if shapes is None else shapes
     shapes = import_extra("shapely", "io").from_wkb(shapes, on_invalid="fix")
     return Layer(path, shapes, crs, ids, fields)
@@ -140,4 +141,4 @@ def _opening(path: Path) -> Iterator[Any]:
             f"{path} is truncated, damaged or incomplete: {reason}"
         ) from None
     for remark in dict.fromkeys(str(remark.message) for remark in remarks):
-        warnings.warn(f"{path}: {remark}", stacklevel=2)
+        warn(f"{path}: {remark}")

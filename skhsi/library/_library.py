@@ -103,13 +103,7 @@ class SpectralLibrary:
     def scaled(self, factor: float) -> SpectralLibrary:
         """Return the library in other units, with every value times ``factor``."""
         factor = check_number(factor, "factor", closed="neither")
-        return SpectralLibrary(
-            self.spectra * factor,
-            self.names,
-            classes=self.classes,
-            wavelengths=self.wavelengths,
-            fwhm=self.fwhm,
-        )
+        return self._with_spectra(self.spectra * factor)
 
     def resample(
         self,
@@ -152,12 +146,12 @@ class SpectralLibrary:
         )
         centres, widths = target.wavelengths, target.fwhm
         assert centres is not None
-        unchanged = same_wavelengths(self.wavelengths, centres) and (
-            fwhm is None
-            if widths is None or self.fwhm is None
-            else (widths <= SAME_WIDTH * self.fwhm).all()
-        )
-        if unchanged:
+        is_unchanged = same_wavelengths(self.wavelengths, centres)
+        if widths is None or self.fwhm is None:
+            is_unchanged = is_unchanged and fwhm is None
+        elif is_unchanged:
+            is_unchanged = bool((widths <= SAME_WIDTH * self.fwhm).all())
+        if is_unchanged:
             spectra = self.spectra
         else:
             spectra = resample_spectra(
@@ -286,8 +280,12 @@ class SpectralLibrary:
         if isinstance(key, str):
             return self.select(key)
         rows = np.atleast_1d(np.arange(len(self))[key])
+        return self._with_spectra(self.spectra[rows], rows)
+
+    def _with_spectra(self, spectra: Array, rows: Any = slice(None)) -> SpectralLibrary:
+        """Return a library on the same bands, with the labels of some rows."""
         return SpectralLibrary(
-            self.spectra[rows],
+            spectra,
             self.names[rows],
             classes=None if self.classes is None else self.classes[rows],
             wavelengths=self.wavelengths,

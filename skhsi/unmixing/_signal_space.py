@@ -9,7 +9,7 @@ from skhsi.utils.moments import Moments, principal_axes
 
 # A band counts for less once its noise passes this share of the largest misfit.
 NOISY_BAND = 0.03
-# An eigenvalue is signal if it is this many times what noise alone would reach.
+# Of centred features, an eigenvalue is signal if it is this many times the smallest.
 SIGNAL = 2.0
 # An axis is a material's if it holds this share of the power after the first axis...
 PROMINENT = 0.01
@@ -29,16 +29,16 @@ def material_count(moments: Moments) -> int:
         return 1 + (int(np.count_nonzero(values > least)) or len(values))
     scales = band_scales(moments, NOISY_BAND * values[1:2].sum() * PROMINENT)
     values = principal_axes(power / np.outer(scales, scales))[0]
-    noise, chance = noise_level(values, 1, moments.count)
-    signal = values[values > 1.1 * chance] - noise
+    noise, largest_noise = noise_level(values, 1, moments.count)
+    signal = values[values > 1.1 * largest_noise] - noise
     prominent = np.count_nonzero(signal > PROMINENT * signal[1:].sum())
-    following = np.append(signal[1:], chance - noise)
+    following = np.append(signal[1:], largest_noise - noise)
     cliffs = np.flatnonzero(signal > CLIFF * following)
     return int(max(prominent, cliffs.max(initial=0) + 1))
 
 
 def band_scales(moments: Moments, least_variance: float) -> Array:
-    """Return each band's noise deviation, or the least one where that is more."""
+    """Return each band's noise deviation, and at least ``√least_variance``."""
     power = moments.second_moment
     if moments.is_centred:  # Components do not predict one another, as bands do.
         return np.ones(len(power))
@@ -47,7 +47,10 @@ def band_scales(moments: Moments, least_variance: float) -> Array:
 
 
 def noise_level(values: Array, count: int, n_pixels: int) -> tuple[float, float]:
-    """Return the noise variance, and the largest eigenvalue that it would give."""
+    """Return the noise variance, and the largest eigenvalue that noise would give.
+
+    The first is the median of the eigenvalues past ``count``.
+    """
     discarded = values[count : n_pixels - 1]
     floor = NOISE_FLOOR * values.mean() or 1.0
     noise = max(float(np.median(discarded)) if len(discarded) else 0.0, floor)

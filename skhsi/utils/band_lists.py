@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from skhsi.utils.arrays import Array
-from skhsi.utils.wavelengths import states_unit, to_nanometres
+from skhsi.utils.wavelengths import AMBIGUOUS_FROM, states_unit, to_nanometres
 
 # Names in lower case, the most explicit first.
 CENTRE_NAMES = (
@@ -22,8 +22,6 @@ BAND_NAME_NAMES = ("band_name", "band_names", "mask_bands", "observation_bands")
 COLUMN_NAMES = ("x", "lon", "longitude", "easting", "samples", "col", "cols", "columns")
 ROW_NAMES = ("y", "lat", "latitude", "northing", "lines", "row", "rows")
 
-# Past this number, an axis read as nm overlaps the same axis read as cm⁻¹.
-_AMBIGUOUS_FROM = 1e7**0.5
 # Whole numbers that start below this count bands: few sensors see so far into the UV.
 _LEAST_WHOLE_NM = 300
 _CENTRE_IN_NAME = re.compile(
@@ -66,7 +64,7 @@ def stated_bands(
     nanometres, sizes = to_nanometres(_bridged(values, known), sizes, unit)
     if nanometres is None:
         return BandList(good_bands=usable)
-    if values[known].max() > _AMBIGUOUS_FROM and not states_unit(unit):
+    if values[known].max() > AMBIGUOUS_FROM and not states_unit(unit):
         warnings.warn(
             f"{origin} gives no unit for its bands at {values[known].min():g} to "
             f"{values[known].max():g}, which may be nm or cm-1, so its wavelengths "

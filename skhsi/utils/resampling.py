@@ -38,7 +38,7 @@ def resample_spectra(
     source_width = source_step if source_fwhm is None else source_fwhm[order]
     target_width = target_step if target_fwhm is None else target_fwhm
 
-    nearest = np.searchsorted((source[1:] + source[:-1]) / 2, target)
+    nearest = nearest_centres(source, target)
     on_sample = np.abs(source[nearest] - target) <= tolerance
     if source_fwhm is None or target_fwhm is None:
         # Without both widths, a band with the same centre and about the same spacing
@@ -57,10 +57,8 @@ def resample_spectra(
         sigma = np.maximum(np.sqrt(excess) / FWHM_PER_SIGMA, 1e-6 * tolerance)
         centres = np.where(on_sample, target.clip(source[0], source[-1]), target)
         measured = np.isfinite(spectra)
-        longest = GAP_WIDTHS * np.maximum(source_step, source_width)
         # A segment joins two adjacent samples if both are measured, with no gap.
-        joined = measured[:, :-1] & measured[:, 1:]
-        joined &= np.diff(source) <= np.maximum(longest[:-1], longest[1:])
+        joined = measured[:, :-1] & measured[:, 1:] & ~find_gaps(source, source_width)
         result = _average_segments(spectra, joined, source, centres, sigma)
 
         segment = np.searchsorted(source, target) - 1
@@ -69,6 +67,17 @@ def resample_spectra(
         result[~np.where(on_sample, measured[:, nearest], within)] = np.nan
     result[:, copied] = spectra[:, nearest[copied]]
     return result
+
+
+def nearest_centres(centres: Array, wavelengths: Array) -> Array:
+    """Return, for each wavelength, the position of the nearest of sorted centres."""
+    return np.searchsorted((centres[1:] + centres[:-1]) / 2, wavelengths)
+
+
+def find_gaps(centres: Array, widths: Array | float) -> Array:
+    """Return which steps between sorted centres are too long to interpolate across."""
+    longest = GAP_WIDTHS * np.maximum(band_spacing(centres), widths)
+    return np.diff(centres) > np.maximum(longest[:-1], longest[1:])
 
 
 def band_spacing(wavelengths: Array) -> Array:

@@ -9,6 +9,8 @@ from skhsi.utils.arrays import Array
 
 # Headers round their band centres; two sensors differ by far more.
 WAVELENGTH_TOLERANCE_NM = 0.1
+# An axis that passes this number, 3,162, could be in nm or in cm⁻¹.
+AMBIGUOUS_FROM = 1e7**0.5
 
 _NANOMETRES_PER_UNIT = {
     r"nm|nanomet(er|re)s?": 1.0,

@@ -3,7 +3,6 @@
 The names are those of the CF conventions, and others in common use.
 """
 
-import warnings
 from collections.abc import Sequence
 from typing import Any
 
@@ -12,6 +11,7 @@ import numpy as np
 from skhsi.io._images.attributes import as_number, as_numbers, as_text
 from skhsi.io._images.band_facts import checked_scale
 from skhsi.io._images.variables import Axes, Variables, leaf_of
+from skhsi.io._problems import warn
 from skhsi.io._raster import Raster, Request
 from skhsi.scene import Georeference, Swath, check_size
 from skhsi.utils import band_lists
@@ -137,7 +137,7 @@ def grid_of(file: Variables, name: str, axes: Axes) -> Georeference | None:
         try:
             return Georeference.from_centres(x, y[:, None], crs, numbers)
         except ValueError as error:
-            warnings.warn(f"{file.path} is not put on a map. {error}", stacklevel=2)
+            warn(f"{file.path} is not put on a map. {error}")
             return None
     return None if numbers is None else grid_from_gdal(file, numbers, crs)
 

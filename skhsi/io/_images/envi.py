@@ -9,7 +9,6 @@ from xml.etree import ElementTree
 
 import numpy as np
 
-from skhsi.io._damage import reporting_damage
 from skhsi.io._images.band_facts import band_facts
 from skhsi.io._images.envi_data import RawLayout
 from skhsi.io._images.envi_files import find_envi_files
@@ -19,6 +18,7 @@ from skhsi.io._images.gdal_storage import value_bands
 from skhsi.io._images.gdal_tags import described
 from skhsi.io._images.header import Header, is_library, read_header
 from skhsi.io._images.masking import AlphaStorage
+from skhsi.io._problems import reporting_damage
 from skhsi.io._raster import Raster, Request
 from skhsi.io._recognition import Probe, Reader
 from skhsi.io._storage import MappedStorage

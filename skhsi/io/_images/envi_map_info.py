@@ -5,7 +5,6 @@ GDAL sees only these keys, beside a one-pixel image, since it misreads long head
 
 import re
 import tempfile
-import warnings
 from dataclasses import replace
 from pathlib import Path
 
@@ -16,6 +15,7 @@ from skhsi.io._images.gdal import (
     reading,
 )
 from skhsi.io._images.header import Header, format_header, read_header
+from skhsi.io._problems import warn
 from skhsi.scene import Georeference
 from skhsi.utils.extras import import_extra
 
@@ -35,10 +35,9 @@ def read_map_info(header: Header) -> Georeference | None:
     """
     place, doubt = interpret_map_info(header)
     if doubt:
-        warnings.warn(
+        warn(
             f"{header.origin}: the CRS stays unknown, as 'map info' {doubt}. Add a "
-            "'coordinate system string' to the header.",
-            stacklevel=2,
+            "'coordinate system string' to the header."
         )
     return place
 

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
 
-from skhsi.io._damage import damaged, reporting_damage
+from skhsi.io._problems import damaged, reporting_damage
 from skhsi.scene import Georeference
 from skhsi.utils.extras import import_extra
 

@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from skhsi.io._damage import check_claimed_size
 from skhsi.io._images.attributes import as_text
 from skhsi.io._images.conventions import raster_in
 from skhsi.io._images.envi_data import RawLayout
 from skhsi.io._images.hdf5_file import datasets_in, open_hdf5
 from skhsi.io._images.variables import Axes, Variable, Variables, VariableStorage
+from skhsi.io._problems import check_claimed_size
 from skhsi.io._raster import Raster, Request
 from skhsi.io._recognition import Reader
 from skhsi.scene import Storage

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from skhsi.io._damage import reporting_damage
+from skhsi.io._problems import reporting_damage
 from skhsi.utils.extras import import_extra
 
 

@@ -1,6 +1,5 @@
 """Images in MATLAB files: cubes, or matrices with a column for each pixel."""
 
-import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
@@ -21,6 +20,7 @@ from skhsi.io._images.matlab import (
     matlab_shapes,
 )
 from skhsi.io._images.variables import Axes, Variable, Variables
+from skhsi.io._problems import warn
 from skhsi.io._raster import Raster, Request
 from skhsi.io._recognition import Probe, Reader
 from skhsi.utils.arrays import Array
@@ -126,10 +126,9 @@ def _folded(table: Array, height: int, width: int, order: str, path: Path) -> Ar
     rounding = 1e-3 * np.abs(table[:, table.shape[1] // 2].astype(float)).mean()
     if not _roughness(usual) > 1.5 * _roughness(other) + rounding:
         return usual
-    warnings.warn(
+    warn(
         f"The pixels of {path} make an image only if they are read "
-        f"{'column by column' if order == 'C' else 'row by row'}, and so they are.",
-        stacklevel=2,
+        f"{'column by column' if order == 'C' else 'row by row'}, and so they are."
     )
     return other
 

@@ -6,9 +6,9 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from skhsi.io._damage import reporting_damage
 from skhsi.io._images.conventions import raster_in
 from skhsi.io._images.variables import Variable, Variables, VariableStorage
+from skhsi.io._problems import reporting_damage
 from skhsi.io._raster import Raster, Request
 from skhsi.io._recognition import Reader
 from skhsi.utils.extras import import_extra

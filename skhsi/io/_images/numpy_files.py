@@ -10,10 +10,10 @@ from typing import IO, Any
 
 import numpy as np
 
-from skhsi.io._damage import check_claimed_size, reporting_damage
 from skhsi.io._images.conventions import raster_in
 from skhsi.io._images.envi_data import RawLayout
 from skhsi.io._images.variables import Variable, Variables, find_band_axis
+from skhsi.io._problems import check_claimed_size, reporting_damage
 from skhsi.io._raster import Raster, Request
 from skhsi.io._recognition import Probe, Reader
 from skhsi.io._storage import MappedStorage

@@ -1,6 +1,5 @@
 """TIFF, and whatever else GDAL opens."""
 
-import warnings
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -20,6 +19,7 @@ from skhsi.io._images.gdal_tags import described
 from skhsi.io._images.header import Header
 from skhsi.io._images.stack import StackedStorage, stacked
 from skhsi.io._images.variables import find_band_axis
+from skhsi.io._problems import warn
 from skhsi.io._raster import Raster, Request
 from skhsi.io._recognition import Probe, Reader
 from skhsi.io._storage import MemoryStorage
@@ -72,10 +72,9 @@ def _open_pages(first: Any, path: Path, request: Request) -> Raster:
     size = max((page.storage.shape[:2] for page in pages), key=lambda s: s[0] * s[1])
     kept = [page for page in pages if page.storage.shape[:2] == size]
     if len(kept) < len(pages):
-        warnings.warn(
+        warn(
             f"{len(pages) - len(kept)} of the {len(pages)} pages of {path} are not "
-            f"{size[0]} x {size[1]} pixels, and are left out.",
-            stacklevel=2,
+            f"{size[0]} x {size[1]} pixels, and are left out."
         )
     # Often only the first page is georeferenced, or gives the fill value.
     shared: dict[str, Any] = {"georeference": kept[0].georeference}
@@ -107,10 +106,9 @@ def open_with_header(path: Path, request: Request) -> Raster:
     keys = zip(("lines", "samples", "bands"), shape, strict=True)
     stated = tuple(header.integer(key, length) for key, length in keys)
     if stated != shape:
-        warnings.warn(
+        warn(
             f"{header_path} is left out: it describes an image of shape {stated}, but "
-            f"{path.name} has {shape}.",
-            stacklevel=2,
+            f"{path.name} has {shape}."
         )
         return raster
     if raster.georeference is not None:

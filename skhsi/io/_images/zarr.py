@@ -10,9 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from skhsi.io._damage import check_claimed_size, damaged
 from skhsi.io._images.conventions import raster_in
 from skhsi.io._images.variables import Variable, Variables, VariableStorage
+from skhsi.io._problems import check_claimed_size, damaged
 from skhsi.io._raster import Raster, Request
 from skhsi.io._recognition import Probe, Reader
 from skhsi.utils.arrays import Array

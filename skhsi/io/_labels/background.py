@@ -7,7 +7,7 @@ from typing import NoReturn
 
 import numpy as np
 
-from skhsi.io._labels.claims import warn
+from skhsi.io._problems import warn
 from skhsi.io._raster import Color
 
 # How the usual names of the unlabelled class begin.
@@ -15,9 +15,9 @@ BLANK_NAME = re.compile(
     r"(?i)un(class|label|assign|known|defin|used)|no[ _-]?(data|class|label)|none$"
     r"|back|mask|void|ignore"
 )
-# What tools use in place of 0, where their classes count from 0.
+# What tools use for unlabelled pixels when their classes count from 0.
 FILLS = (-1, -99, -128, -999, -9999, -32768, -(2**31), 255, 999, 9999, 32767, 65535)
-# These serve as classes too, so they are suspect only where they cover the most.
+# These also occur as classes, so they count as fill only if they cover most pixels.
 RARE_FILLS = (99, 127, 254)
 BLACK, WHITE = (0, 0, 0), (255, 255, 255)
 
@@ -51,26 +51,30 @@ def background_values(census: Census) -> set[int]:
     suspects = {v for v in set(counts) - named if _looks_like_fill(v, census)}
     rest = {v: n for v, n in counts.items() if v not in suspects | blanks}
     n_suspect, n_zeros = sum(counts[v] for v in suspects), rest.get(0, 0)
-    n_commonest = max(rest.values(), default=0)
+    n_largest_class = max(rest.values(), default=0)
+
     # A legend that names the classes says what 0 is, even by leaving it out.
     if named - blanks or 0 in named or census.nodata.get(0):
         if n_suspect > sum(rest.values()) > 0:
-            _ask(census, suspects)
+            _refuse_to_guess(census, suspects)
         return blanks if 0 in named else {0, *blanks}
+
+    # With no other candidate for the background, it is 0.
     n_fill = n_suspect + sum(census.nodata.values()) + sum(counts[v] for v in blanks)
     if not suspects and not (n_zeros and (n_fill or any(census.nodata))):
         return {0, *blanks}
-    # A background covers more than any class does.
-    if suspects and (n_suspect <= n_commonest or len(rest) < 2):
-        _ask(census, suspects)
+
+    # Otherwise the other candidate must cover more than any class, and 0 must not.
+    if suspects and (n_suspect <= n_largest_class or len(rest) < 2):
+        _refuse_to_guess(census, suspects)
     if not n_fill:
         warn(
             f"{census.origin}: 0 is taken for unlabelled, although the file has "
             "another no-data value. If 0 is a class, pass unlabelled=[]."
         )
         return {0}
-    if n_zeros == n_commonest and n_zeros > min(n_fill, 0.75 * sum(rest.values())):
-        _ask(census, suspects)
+    if n_zeros == n_largest_class and n_zeros > min(n_fill, 0.75 * sum(rest.values())):
+        _refuse_to_guess(census, suspects)
     meaning = " and ".join(map(str, sorted(suspects))) or "only no-data"
     zeros = ", and 0 for a class, so classes are numbered from 1" if n_zeros else ""
     warn(
@@ -97,7 +101,7 @@ def _looks_like_fill(value: int, census: Census) -> bool:
     return below != [0] and (len(steps) < 2 or steps[-1] > steps[:-1].max() + 1)
 
 
-def _ask(census: Census, suspects: set[int]) -> NoReturn:
+def _refuse_to_guess(census: Census, suspects: set[int]) -> NoReturn:
     shown = sorted({0, *suspects} & set(census.counts))
     facts = [f"{census.counts[value]:,} pixels hold {value}" for value in shown]
     facts += [

@@ -2,7 +2,6 @@
 
 import re
 import unicodedata
-import warnings
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from numbers import Real
@@ -11,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from skhsi.io._labels.label_map import LabelMap
+from skhsi.io._problems import warn
 from skhsi.io._raster import Color
 from skhsi.io._spelling import unify_spellings
 from skhsi.utils.arrays import Array
@@ -48,18 +48,17 @@ def _is_present(value: Any) -> bool:
 
 
 def burn(parts: Sequence[Claims], unlabelled: Collection[Any]) -> LabelMap:
-    """Give each pixel the class that claims it, or 0 if two classes do."""
+    """Rasterise features: each pixel gets the class that covers it, or 0 if two do."""
     origin = ", ".join(str(part.origin) for part in parts)
     classes = _classes(origin, [part.values for part in parts])
-    blanks = {_class_of(origin, value) for value in unlabelled}
+    not_classes = {_class_of(origin, value) for value in unlabelled}
     if n_missing := classes.count(None):
         warn(f"{origin}: {n_missing} of {len(classes)} features have no class.")
-    numbers, names = number_classes(set(classes) - blanks - {None})
+    numbers, names = number_classes(set(classes) - not_classes - {None})
     codes = np.array([numbers.get(name, 0) for name in classes], np.int64)
     starts = np.cumsum([0, *(len(part.ids) for part in parts)])
-    claims = codes[
-        np.concatenate([p.features + s for p, s in zip(parts, starts, strict=False)])
-    ]
+    features = [p.features + start for p, start in zip(parts, starts, strict=False)]
+    claims = codes[np.concatenate(features)]
     pixels = np.concatenate([part.pixels for part in parts])[claims > 0]
     claims = claims[claims > 0]
     labels = np.zeros(parts[0].shape, np.int64)
@@ -73,6 +72,7 @@ def burn(parts: Sequence[Claims], unlabelled: Collection[Any]) -> LabelMap:
         raise ValueError(f"{origin} gives no pixel a class.")
     if lost := [name for name, number in numbers.items() if number not in kept]:
         warn(f"{origin}: no pixel falls to the classes {lost}.")
+
     colors = {name: color for part in parts for name, color in part.colors.items()}
     palette = {n: colors[str(c)] for c, n in numbers.items() if str(c) in colors}
     return LabelMap(labels, names, palette)
@@ -106,8 +106,3 @@ def _class_of(origin: str, value: Any) -> int | str | None:
         f"{origin}: a class is a name or a whole number; got {value!r}. "
         "read_samples reads measured values."
     )
-
-
-def warn(message: str) -> None:
-    """Say what a reader left out or assumed."""
-    warnings.warn(message, stacklevel=2)

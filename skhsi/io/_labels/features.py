@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from skhsi.io._labels.claims import Claims, has_value, warn
+from skhsi.io._labels.claims import Claims, has_value
+from skhsi.io._problems import warn
 from skhsi.io._recognition import Probe, Reader
 from skhsi.io._vectors import (
     SHAPEFILE,
@@ -97,11 +98,13 @@ def claims_of(
         pixels = grid.lookup.flat[pixels]
         pairs = np.unique(np.c_[features, pixels][pixels >= 0], axis=0)
         features, pixels = pairs.T
-    _count_lost(layer, like, features, pixels)
+    _warn_of_lost_features(layer, like, features, pixels)
     return Claims(layer.origin, like.shape[:2], layer.ids, values, features, pixels)
 
 
-def _count_lost(layer: Layer, like: Scene, features: Array, pixels: Array) -> None:
+def _warn_of_lost_features(
+    layer: Layer, like: Scene, features: Array, pixels: Array
+) -> None:
     n_features, n_on_image = len(layer.ids), len(np.unique(features))
     if not n_on_image:
         raise ValueError(
@@ -111,11 +114,10 @@ def _count_lost(layer: Layer, like: Scene, features: Array, pixels: Array) -> No
     n_used = len(np.unique(features[like.mask.flat[pixels]]))
     if n_used < n_features:
         n_shapeless = sum(shape is None for shape in layer.shapes)
+        n_off_image = n_features - n_on_image - n_shapeless
         reasons = {
             "no valid shape": n_shapeless,
-            "off the image or between its centres": n_features
-            - n_on_image
-            - n_shapeless,
+            "off the image or between its centres": n_off_image,
             "on masked pixels": n_on_image - n_used,
         }
         listing = "; ".join(f"{reason}: {n}" for reason, n in reasons.items() if n)
@@ -130,18 +132,16 @@ def _values(layer: Layer, field: Fields) -> Array:
     fields = layer.fields
     if field is not None and not isinstance(field, str):
         return np.column_stack([_values(layer, name) for name in field])
-    found = [name for name in fields if name == field] or [
-        name for name in fields if field and name.casefold() == field.casefold()
-    ]
     if field is None:
         found = [n for n in fields if re.sub(r"[\W_]", "", n.lower()) in CLASS_FIELDS]
         found = found or [name for name in fields if _may_be_wanted(name, fields[name])]
+    elif field in fields:
+        found = [field]
+    else:
+        found = [name for name in fields if name.casefold() == field.casefold()]
     if len(found) != 1:
-        problem = (
-            f" has no field {field!r}"
-            if field
-            else " does not show which field is meant"
-        )
+        unclear = " does not show which field is meant"
+        problem = f" has no field {field!r}" if field else unclear
         raise ValueError(
             f"{layer.origin}{problem}. Name one with field=: {list(fields)}."
         )
@@ -149,11 +149,9 @@ def _values(layer: Layer, field: Fields) -> Array:
 
 
 def _may_be_wanted(name: str, values: Array) -> bool:
-    """Tell a field from an empty one, and from one that only numbers the features."""
-    if (
-        name.lower() in (*_KML_SETTINGS, *X_NAMES, *Y_NAMES)
-        or not has_value(values).any()
-    ):
+    """Return whether a field holds more than ids, coordinates or KML's settings."""
+    is_technical = name.lower() in (*_KML_SETTINGS, *X_NAMES, *Y_NAMES)
+    if is_technical or not has_value(values).any():
         return False
     is_distinct = len(set(map(str, values))) == len(values)
     return not (is_distinct and _IDENTIFIER.fullmatch(name))
@@ -168,13 +166,9 @@ def _on_grid(layer: Layer, grid: Georeference) -> Array:
     elif grid.crs is not None and len(points):
         try:
             crs = import_extra("rasterio.crs", "io").CRS.from_user_input(layer.crs)
-            if (
-                crs.is_geographic
-                and (far := (abs(points) > [360, 90]).any(axis=1)).any()
-            ):
-                raise ValueError(
-                    f"{points[far][0].tolist()} is not a longitude and latitude"
-                )
+            far = points[(abs(points) > [360, 90]).any(axis=1)]
+            if crs.is_geographic and len(far):
+                raise ValueError(f"{far[0].tolist()} is not a longitude and latitude")
             points = np.column_stack(warp.transform(crs, grid.crs, *points.T))
         except Exception as error:  # rasterio does not export GDAL's error types.
             raise ValueError(

@@ -124,7 +124,7 @@ def _codes(raster: Raster) -> _Codes:
 def _label_map(
     rasters: Sequence[Raster], codes: _Codes, unlabelled: Collection[Any] | None
 ) -> tuple[LabelMap, Array]:
-    """Return the labels, and the zeros that only custom takes for unlabelled."""
+    """Return the labels, and where 0 counts as unlabelled by convention alone."""
     origin = rasters[0].files[0]
     names, colors = _legend(rasters)
     values, numbers = np.unique(codes.values[codes.is_known], return_counts=True)
@@ -193,12 +193,12 @@ def _code_of(unlabelled: Any, colors: dict[int, Color], is_colored: bool) -> int
 
 
 def _lies_on_map_grid(raster: Raster, scene: Scene) -> bool:
-    """Check a raster's grid. One with no georeferencing must match the pixels."""
-    shape, place, grid = (
-        raster.storage.shape[:2],
-        raster.georeference,
-        scene.georeference,
-    )
+    """Return whether a raster has the scene's map grid, or else just its shape.
+
+    Any other raster is refused.
+    """
+    shape = raster.storage.shape[:2]
+    place, grid = raster.georeference, scene.georeference
     if place is None or grid is None:
         if shape == scene.shape[:2]:
             return False
@@ -216,7 +216,7 @@ def _on_stored_pixels(labels: LabelMap, scene: Scene) -> LabelMap:
     used = (lookup >= 0) & (labels != 0)
     pixels, claims = lookup[used], np.asarray(labels)[used]
     stored.flat[pixels] = claims
-    stored.flat[pixels[stored.flat[pixels] != claims]] = 0
+    stored.flat[pixels[stored.flat[pixels] != claims]] = 0  # Two cells disagree.
     return LabelMap(stored, labels.class_names, labels.colors)
 
 

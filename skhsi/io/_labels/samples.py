@@ -8,8 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from skhsi.io._labels.claims import has_value, warn
+from skhsi.io._labels.claims import has_value
 from skhsi.io._labels.features import Fields, claims_of, layer_of
+from skhsi.io._problems import warn
 from skhsi.io._readers import find_reader
 from skhsi.scene import Pixels, Scene
 from skhsi.utils.arrays import Array

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from skhsi.io._labels.claims import warn
+from skhsi.io._problems import warn
 from skhsi.scene import Pixels, Scene
 from skhsi.utils.arrays import Array
 from skhsi.utils.sampling import subsample

@@ -5,7 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
-from skhsi.io._libraries.common import Options, make_library, refuse_classes, warn
+from skhsi.io._libraries.common import Options, make_library, refuse_classes
+from skhsi.io._problems import warn
 from skhsi.io._recognition import Probe, Reader
 from skhsi.library import SpectralLibrary
 

@@ -16,7 +16,9 @@ def read_lines(path: Path, options: Options) -> list[str]:
 def keyed(lines: list[str], separator: str) -> dict[str, str]:
     """Return the ``key: value`` lines of a header, under lower-case keys."""
     parts = (line.partition(separator) for line in reversed(lines))
-    return {key.strip().lower(): " ".join(text.split()) for key, _, text in parts if _}
+    return {
+        key.strip().lower(): " ".join(text.split()) for key, mark, text in parts if mark
+    }
 
 
 def line_after(path: Path, lines: list[str], marker: str) -> int:

@@ -2,7 +2,6 @@
 
 import dataclasses
 import re
-import warnings
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
@@ -10,18 +9,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from skhsi.io._problems import warn
 from skhsi.io._recognition import Probe
 from skhsi.io._spelling import unify_spellings
 from skhsi.library import SpectralLibrary
 from skhsi.utils.arrays import Array
-from skhsi.utils.wavelengths import states_unit, to_nanometres
+from skhsi.utils.wavelengths import AMBIGUOUS_FROM, states_unit, to_nanometres
 
 MAX_TEXT_BYTES = 2**28
-MAX_CELLS = 2**25
 # Tables cannot declare a fill value, and no spectrum takes these by chance.
 FILL_VALUES = (-999, -9999, -32768)
-# Past this number, the same light in nm and in cm⁻¹ gives overlapping ranges.
-LAST_UNSTATED_NM = 1e7**0.5
 
 UNIT = r"nm|[uµμ\ufffd]m|(?:nano|micro)met(?:er|re)s?|microns?|cm\^?[-−⁻][1¹]|1/cm"
 PERCENT = re.compile(
@@ -31,7 +28,7 @@ PERCENT = re.compile(
 # "oak (%)" is a spectrum's unit, but "moisture (%)" elsewhere says nothing of spectra.
 _OWN_PERCENT = re.compile(rf"{PERCENT.pattern}|[(\[]%[)\]]$")
 _RARE_UNIT = r"(?<=[(\[])(?:å|angstroms?|k?ev)(?=[)\]])"
-_LENGTH = re.compile(r"wave|wellen|longueur|wv?l|lambda|λ")
+_WAVELENGTH_WORD = re.compile(r"wave|wellen|longueur|wv?l|lambda|λ")
 _CONTROL_BYTES = re.compile(rb"[\x00-\x08\x0e-\x19\x1c-\x1f]")
 
 
@@ -92,7 +89,7 @@ def bands_in_nm(
     stated = re.findall(rf"(?<![a-z])(?:{UNIT}|wave.?number|{_RARE_UNIT})", title)
     unit = options.unit or (stated[-1].replace("_", " ") if stated else title)
     wavelengths, widths = to_nanometres(centres, fwhm, unit)
-    is_length = states_unit(unit) or _LENGTH.search(title)
+    is_length = states_unit(unit) or _WAVELENGTH_WORD.search(title)
     is_raman = "raman" in title and not re.fullmatch(r"nm|.m|nano.*|micro.*", unit)
     if (is_raman or "shift" in title) and not options.unit:
         problem = "is a Raman shift"
@@ -100,7 +97,7 @@ def bands_in_nm(
         return None, fwhm
     elif wavelengths is None:
         problem = "is not positive, or in no known unit; unit= states one"
-    elif not is_length and centres.max() > LAST_UNSTATED_NM:
+    elif not is_length and centres.max() > AMBIGUOUS_FROM:
         problem = "may be in nm or in cm⁻¹; pass unit='nm' or unit='cm-1'"
     else:  # Numbers that are in nm already keep all their digits.
         return centres if np.allclose(wavelengths, centres) else wavelengths, widths
@@ -137,12 +134,12 @@ def make_library(
     """Return a library in which a blank name is the class, the file's, or a number."""
     if not len(names):
         raise ValueError(f"{path} describes bands, but holds no spectra.")
-    if _is_total(np.asarray(spectra), names[-1]):
+    if _is_total(np.asarray(spectra), names[-1]):  # A spreadsheet's last row.
         warn(f"{path}: {names[-1]!r} may be a sum of the others, but it stays.")
     labels = unify_spellings(classes) if any(classes) else None
-    spare = [f"spectrum {i + 1}" for i in range(len(names))]
-    spare = labels or (spare if len(names) > 1 else [path.stem])
-    names = [name or other for name, other in zip(names, spare, strict=True)]
+    fallbacks = [f"spectrum {i + 1}" for i in range(len(names))]
+    fallbacks = labels or (fallbacks if len(names) > 1 else [path.stem])
+    names = [name or other for name, other in zip(names, fallbacks, strict=True)]
     return SpectralLibrary(
         spectra, names, classes=labels, wavelengths=wavelengths, fwhm=fwhm
     )
@@ -164,9 +161,9 @@ def counts_up(values: Array) -> bool:
 
 def _could_be_axis(values: Array) -> bool:
     """Return whether numbers only rise or only fall, in the range of nm or of µm."""
-    is_steady = len(values) > 2 and len({*np.sign(np.diff(values))}) == 1
-    is_steady = is_steady and values[0] != values[1]
-    return is_steady and to_nanometres(values)[0] is not None
+    is_monotonic = len(values) > 2 and len({*np.sign(np.diff(values))}) == 1
+    is_monotonic = is_monotonic and values[0] != values[1]
+    return is_monotonic and to_nanometres(values)[0] is not None
 
 
 def find_heading(path: Path, wanted: str, headings: Sequence[str]) -> int:
@@ -184,8 +181,3 @@ def refuse_classes(path: Path, options: Options) -> None:
     """Refuse ``classes=`` for a format that has none."""
     if options.classes:
         raise ValueError(f"{path} is in a format that holds no classes.")
-
-
-def warn(message: str) -> None:
-    """Say what a reader left out or assumed."""
-    warnings.warn(message, stacklevel=2)

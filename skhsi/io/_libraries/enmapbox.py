@@ -10,6 +10,7 @@ import numpy as np
 
 from skhsi.io._libraries import common
 from skhsi.io._libraries.joining import join
+from skhsi.io._problems import warn
 from skhsi.io._recognition import Probe, Reader
 from skhsi.io._vectors import is_geopackage, is_json, layer_names, read_layer
 from skhsi.library import SpectralLibrary
@@ -60,22 +61,20 @@ def _parts(path: Path, layer: str, options: common.Options) -> list[SpectralLibr
     if options.field:
         chosen = choices[common.find_heading(path, options.field, choices)]
     elif others := [name for name in choices if name != chosen and any(fields[name])]:
-        common.warn(f"{path}: read {chosen!r}, and not {others}; field= chooses.")
+        warn(f"{path}: read {chosen!r}, and not {others}; field= chooses.")
     names = _texts(path, fields, "name", is_required=False)
     classes = _texts(path, fields, options.classes or "class", bool(options.classes))
     profiles = [_profile(path, value) for value in fields[chosen]]
-    present = [row for row, profile in enumerate(profiles) if profile["y"].size]
+    present = [row for row, (spectrum, _) in enumerate(profiles) if spectrum.size]
     if len(present) < len(profiles):
-        common.warn(
-            f"{path}: {len(profiles) - len(present)} features have no spectrum."
-        )
+        warn(f"{path}: {len(profiles) - len(present)} features have no spectrum.")
     parts = []
-    for (_, axis, unit), run in groupby(present, lambda row: profiles[row]["bands"]):
+    for (_, axis, unit), run in groupby(present, lambda row: profiles[row][1]):
         rows = list(run)
         bands = common.bands_in_nm(
             path, options, np.array(axis) if axis else None, unit
         )
-        spectra = [profiles[row]["y"] for row in rows]
+        spectra = [profiles[row][0] for row in rows]
         labels = [names[row] or classes[row] or f"spectrum {row + 1}" for row in rows]
         parts.append(common.make_library(path, spectra, labels, classes[rows], *bands))
     return parts
@@ -89,8 +88,8 @@ def _texts(path: Path, fields: dict[str, Array], name: str, is_required: bool) -
     return np.array(["" if v is None else str(v).strip() for v in values], object)
 
 
-def _profile(path: Path, value: Any) -> dict[str, Any]:
-    """Return a spectrum as "y", and its length, axis and unit as "bands"."""
+def _profile(path: Path, value: Any) -> tuple[Array, tuple[int, list[float], str]]:
+    """Return a spectrum, and its bands as their number, axis and unit."""
     try:
         profile = json.loads(value or "{}")
         y, x = (np.array(profile.get(key) or [], float).ravel() for key in "yx")
@@ -102,7 +101,7 @@ def _profile(path: Path, value: Any) -> dict[str, Any]:
             f"{path} holds a spectrum that is not JSON with 'y' ({error}). If the "
             "library is old, save it again from a current EnMAP-Box."
         ) from None
-    return {"y": y, "bands": (y.size, x.tolist(), str(profile.get("xUnit") or ""))}
+    return y, (y.size, x.tolist(), str(profile.get("xUnit") or ""))
 
 
 ENMAPBOX = Reader("EnMAP-Box GeoPackage or GeoJSON", "library", _recognises, _read)

@@ -10,6 +10,7 @@ from skhsi.io._images.header import Header, format_header, is_library, read_head
 from skhsi.io._libraries import common
 from skhsi.io._libraries.table_cells import split_cells
 from skhsi.io._libraries.usgs import NOT_A_SPECTRUM
+from skhsi.io._problems import warn
 from skhsi.io._recognition import Probe, Reader
 from skhsi.io._spelling import unguarded, unify_spellings
 from skhsi.library import SpectralLibrary
@@ -73,9 +74,7 @@ def _without_usgs_records(path: Path, library: SpectralLibrary) -> SpectralLibra
     if is_record.all() or not is_record.any():
         return library
     kinds = list(dict.fromkeys(library.names[is_record].tolist()))[:4]
-    common.warn(
-        f"{path}: left out {is_record.sum()} rows that are not spectra: {kinds}."
-    )
+    warn(f"{path}: left out {is_record.sum()} rows that are not spectra: {kinds}.")
     return library[~is_record]
 
 
@@ -120,6 +119,7 @@ def _read_classes(
         raise FileNotFoundError(f"classes={classes!r} needs the table {path}.")
     cells, _ = split_cells(path, common.read_text(path, options), ";\t|,")
     table = np.vectorize(unguarded, [object])(cells[cells.astype(bool).any(axis=1)])
+    # The headings are in the fullest line, or in one above it that has the wanted one.
     top = int((table != "").sum(axis=1).argmax())
     top = next((i for i, row in enumerate(table[:top]) if classes in row), top)
     column = common.find_heading(path, classes, list(table[top]))
@@ -127,7 +127,7 @@ def _read_classes(
     if names is None and len(body) == count:
         return list(body[:, column])
     wanted = [_comparable(name) for name in names or ()]
-    for keys in body.T:
+    for keys in body.T:  # Any column may hold the names.
         keys = [_comparable(key) for key in keys]
         if keys == wanted:
             return list(body[:, column])

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from skhsi.io._libraries.common import warn
+from skhsi.io._problems import warn
 from skhsi.io._spelling import unify_spellings
 from skhsi.library import SpectralLibrary
 from skhsi.utils.arrays import Array
-from skhsi.utils.resampling import GAP_WIDTHS, band_spacing
+from skhsi.utils.resampling import find_gaps, nearest_centres
 
 MAX_VALUES = 2**29
 # Wavelengths that agree to this many nm are one band: µm in float32 are no closer.
@@ -98,17 +98,16 @@ def _interpolated(
 
 
 def _between_samples(part: SpectralLibrary, wavelengths: Array) -> tuple[Array, Array]:
-    """Keep each value, and fill in between two neighbours but never across a gap."""
+    """Return spectra interpolated but never across a gap, and their step there."""
     assert part.wavelengths is not None
     order = np.argsort(part.wavelengths, kind="stable")
     source, spectra = part.wavelengths[order], part.spectra[:, order]
-    nearest = np.searchsorted((source[1:] + source[:-1]) / 2, wavelengths)
+    nearest = nearest_centres(source, wavelengths)
     is_own = np.abs(source[nearest] - wavelengths) <= SAME_BAND_NM
+    # The segments between samples, and one beyond each end, which counts as a gap.
+    widths = 0 if part.fwhm is None else part.fwhm[order]
+    is_gap = np.r_[True, find_gaps(source, widths), True]
     steps = np.pad(np.diff(source), 1)
-    usual = band_spacing(source)
-    usual = usual if part.fwhm is None else np.maximum(usual, part.fwhm[order])
-    is_long = np.diff(source) > GAP_WIDTHS * np.maximum(usual[:-1], usual[1:])
-    is_gap = np.r_[True, is_long, True]
     steps[is_gap | (steps == 0)] = np.nan
     segment = np.searchsorted(source, wavelengths)
     result = np.array([np.interp(wavelengths, source, row) for row in spectra])

@@ -7,11 +7,12 @@ from pathlib import Path
 
 from skhsi.io._images.envi_files import find_envi_files
 from skhsi.io._images.matlab import matlab_shapes
-from skhsi.io._libraries.common import Options, warn
+from skhsi.io._libraries.common import Options
 from skhsi.io._libraries.envi import ENVI_LIBRARY
 from skhsi.io._libraries.joining import join
 from skhsi.io._libraries.table import TABLE
 from skhsi.io._libraries.usgs import NOT_A_SPECTRUM, record_title
+from skhsi.io._problems import warn
 from skhsi.io._readers import find_reader, recognise
 from skhsi.io._recognition import Probe
 from skhsi.library import SpectralLibrary

@@ -7,6 +7,7 @@ import numpy as np
 
 from skhsi.io._libraries import common
 from skhsi.io._libraries.columns import keyed, line_after, read_columns, read_lines
+from skhsi.io._problems import warn
 from skhsi.io._recognition import Probe, Reader
 from skhsi.library import SpectralLibrary
 
@@ -33,12 +34,12 @@ def _read(path: Path, options: common.Options) -> SpectralLibrary:
     if reflectance is not None:  # It includes corrections that the ratio lacks.
         values = columns[reflectance] / (100 if "%" in headings[reflectance] else 1)
     elif target is not None and reference is not None:
-        common.warn(f"{path} holds no reflectance, so target / reference is used.")
+        warn(f"{path} holds no reflectance, so target / reference is used.")
         with np.errstate(all="ignore"):
             values = columns[target] / columns[reference]
     else:
         values = columns[-1]
-        common.warn(f"{path} holds no reflectance, so {headings[-1]!r} is used.")
+        warn(f"{path} holds no reflectance, so {headings[-1]!r} is used.")
     bands = common.bands_in_nm(path, options, columns[find("^Wvl") or 0], "nm")
     return common.make_library(path, [values], [""], (), *bands)
 

@@ -7,6 +7,7 @@ import numpy as np
 from skhsi.io._libraries import common
 from skhsi.io._libraries.table_cells import role, split_cells, to_numbers
 from skhsi.io._libraries.table_layout import Axis, Layout
+from skhsi.io._problems import warn
 from skhsi.io._recognition import Reader
 from skhsi.io._spelling import unguarded
 from skhsi.library import SpectralLibrary
@@ -14,14 +15,14 @@ from skhsi.library import SpectralLibrary
 
 def _read(path: Path, options: common.Options) -> SpectralLibrary:
     table = _best_layout(path, options)
-    class_column = next(iter(np.flatnonzero(table.heading_roles == "class")), -1)
+    class_column = int(next(iter(np.flatnonzero(table.heading_roles == "class")), -1))
     if options.classes:
         class_column = common.find_heading(path, options.classes, table.headings)
     name_column = table.name_column(class_column)
     table.check_cells(path, name_column, class_column)
     if table.axis == Axis.LIKELY and table.heading_roles[name_column] == "word":
         heading = table.headings[name_column]
-        common.warn(f"{path}: {heading!r} is taken for the wavelengths.")
+        warn(f"{path}: {heading!r} is taken for the wavelengths.")
 
     rows = table.is_spectrum
     values, kinds = table.values[rows][:, table.is_band], table.roles[rows, name_column]

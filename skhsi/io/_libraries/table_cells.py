@@ -102,7 +102,7 @@ def to_numbers(path: Path, cells: Array, sep: str, decimal: str | None) -> Array
     texts = [cell for cell in cells.ravel("K") if cell and not cell.isdigit()]
     sample = texts[:: len(texts) // 5000 + 1]
     may_use_commas = sep == ";" or decimal == "," or "," in "".join(sample)
-    marks = ".," if may_use_commas else ".."
+    marks = (".", "," if may_use_commas else ".")
     by_point, by_comma = (read(sample, mark) for mark in marks)
     # How many more cells a decimal point explains than a comma does.
     lead = np.isnan(by_comma).sum() - np.isnan(by_point).sum()
@@ -111,7 +111,7 @@ def to_numbers(path: Path, cells: Array, sep: str, decimal: str | None) -> Array
         both = f"{by_point[differs][0]:g} or {by_comma[differs][0]:g}"
         raise ValueError(f"{path}: a number could be {both}. Pass decimal='.' or ','.")
     prefers_comma = decimal == "," if decimal else lead < 0
-    usual, other = ",." if prefers_comma else marks
+    usual, other = (",", ".") if prefers_comma else marks
     values = read(cells, usual)
     is_left = np.isnan(values)
     values[is_left] = read(cells[is_left], other)

@@ -6,8 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
-from skhsi.io._libraries.common import counts_up, warn
+from skhsi.io._libraries.common import counts_up
 from skhsi.io._libraries.table_cells import ABSENT
+from skhsi.io._problems import warn
 from skhsi.utils.arrays import Array
 from skhsi.utils.wavelengths import to_nanometres
 

@@ -8,6 +8,7 @@ import numpy as np
 from skhsi.io._images.matlab import load_matlab, matlab_shapes
 from skhsi.io._libraries import common
 from skhsi.io._libraries.columns import read_columns, read_lines
+from skhsi.io._problems import warn
 from skhsi.io._recognition import Probe, Reader
 from skhsi.library import SpectralLibrary
 from skhsi.utils.arrays import Array
@@ -44,7 +45,7 @@ def _read_record(path: Path, options: common.Options) -> SpectralLibrary:
             "of wavelengths. Is the file cut short?"
         )
     if centres is None:
-        common.warn(
+        warn(
             f"{path} gives no wavelengths: keep splib07's file of {len(values)} "
             "wavelengths in its folder, or in the one above."
         )

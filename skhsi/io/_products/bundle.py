@@ -13,7 +13,7 @@ from functools import lru_cache
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from skhsi.io._damage import check_claimed_size, reporting_damage
+from skhsi.io._problems import check_claimed_size, reporting_damage
 from skhsi.io._raster import Raster, Request
 from skhsi.io._storage import FileStorage
 from skhsi.io._writing.atomic import check_free_space

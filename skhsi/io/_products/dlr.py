@@ -1,7 +1,6 @@
 """EnMAP and DESIS, which DLR delivers as an image, an XML file and quality layers."""
 
 import re
-import warnings
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -15,6 +14,7 @@ from skhsi.io._images.attributes import as_number, as_numbers
 from skhsi.io._images.band_facts import checked_scale
 from skhsi.io._images.envi import open_envi
 from skhsi.io._images.rasters import open_with_header
+from skhsi.io._problems import warn
 from skhsi.io._products.bundle import open_member, read_member
 from skhsi.io._products.quality import OUTSIDE, one_of
 from skhsi.io._raster import Flag, Raster, Request
@@ -99,10 +99,9 @@ def open_dlr(path: Path, request: Request) -> Raster:
         described = _described(xml, raster.storage, holder / parts[_METADATA])
         raster = described.completed_by(raster)
     elif raster.wavelengths is None:
-        warnings.warn(
+        warn(
             f"{stem}-{_METADATA}.XML is missing, so {path} has no wavelengths and may "
-            "not be scaled.",
-            stacklevel=2,
+            "not be scaled."
         )
     for part, tests in _LAYERS.items():
         if part in parts:

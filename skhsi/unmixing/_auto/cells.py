@@ -1,4 +1,4 @@
-"""A scene as a few weighted directions, among which small patches are not lost."""
+"""Clustering the pixels' directions into weighted cells, to choose materials among."""
 
 from dataclasses import dataclass
 
@@ -13,17 +13,18 @@ from skhsi.utils.arrays import Array, row_norms, unit_rows
 
 @dataclass(frozen=True)
 class Cells:
-    """Groups of like pixels: the mean direction of each, and what it weighs.
+    """Clusters of similar pixels: the mean direction of each, and its weight.
 
-    In ``weights``, but not in ``own_weights``, a patch weighs much however small it is.
-    ``freedoms`` is the share of the usual variation that each would have as a material.
-    It is 1 but for a patch, whose own can be measured.
+    ``area_weights`` follow the cells' areas. ``weights`` are the same, but raised for a
+    patch (a small, uniform object), so that it can become a material. ``variations``
+    is how much each would vary as a material, as a share of ``VARIATION``. It is 1
+    except in a patch, where it can be measured.
     """
 
     directions: Array
     weights: Array
-    own_weights: Array
-    freedoms: Array
+    area_weights: Array
+    variations: Array
     has_patches: bool
 
     @classmethod
@@ -31,33 +32,38 @@ class Cells:
         """Cover the points' directions evenly, with ``count`` cells at least."""
         areas = searched.areas
         directions, power = unit_rows(points), row_norms(points) ** 2
-        # A dark pixel's direction is unsure, but a glaring one's is no surer.
-        trust = power / (power + constants.GLARE * (areas @ power or 1.0))
-        centres, labels = _cover(directions, trust, max(constants.N_CELLS, count))
-        weights: Array = np.bincount(labels, areas * trust)
-        freedoms = np.ones(len(centres))
-        # Copies of one pixel bear nothing out, if the image repeats them all.
+        # Noise blurs a dark pixel's direction, so weight grows with power. It levels
+        # off, lest glare count for more than an ordinary bright pixel.
+        reliability = power / (power + constants.GLARE * (areas @ power or 1.0))
+        centres, labels = _cluster(
+            directions, reliability, max(constants.N_CELLS, count)
+        )
+        weights: Array = np.bincount(labels, areas * reliability)
+        variations = np.ones(len(centres))
+        # In an upsampled image each pixel has copies, which do not make a patch.
         least = constants.MIN_PATCH * int(np.median(searched.copies))
         patches = find_patches(directions, labels, searched.neighbours, least)
         for patch in patches:
             centres[patch.cell] = patch.core
             is_within = 2 - 2 * centres @ patch.core <= patch.reach
-            freedoms[is_within] = min(patch.variation / constants.VARIATION, 1)
-        weights = weights / (weights @ freedoms or 1.0)
+            variations[is_within] = min(patch.variation / constants.VARIATION, 1)
+        weights = weights / (weights @ variations or 1.0)
         raised = weights.copy()
         for patch in patches:
             raised[patch.cell] = max(weights[patch.cell], constants.PATCH_WEIGHT)
-        return cls(centres, raised, weights, freedoms, bool(patches))
+        return cls(centres, raised, weights, variations, bool(patches))
 
 
-def _cover(directions: Array, trust: Array, n_cells: int) -> tuple[Array, Array]:
+def _cluster(
+    directions: Array, reliability: Array, n_cells: int
+) -> tuple[Array, Array]:
     """Run k-means from seeds that are each the farthest from those before."""
-    gaps, seeds = np.full(len(directions), 2.0), []
+    distances, seeds = np.full(len(directions), 2.0), []
     columns = directions.T.copy()
     for _ in range(min(n_cells, len(directions))):
-        seeds.append((trust * gaps).argmax())
-        np.minimum(gaps, 1 - directions[seeds[-1]] @ columns, out=gaps)
-    centres, weighted = directions[seeds], columns * trust
+        seeds.append((reliability * distances).argmax())
+        np.minimum(distances, 1 - directions[seeds[-1]] @ columns, out=distances)
+    centres, weighted = directions[seeds], columns * reliability
     for _ in range(constants.N_PASSES):
         labels = map_rows(lambda block: (block @ centres.T).argmax(axis=1), directions)  # noqa: B023
         labels = (np.cumsum(np.bincount(labels) > 0) - 1)[labels]

@@ -20,7 +20,8 @@ N_PASSES = 4
 # --- Noise and variation ---
 # Noise can account for this many times its own variance.
 NOISE_MARGIN = 3.0
-# One variance stands clear of another, such as the next axis's, past this many times.
+# A variance that is this many times another, such as the next eigenvalue, is clearly
+# larger. Such a drop between eigenvalues is called a cliff.
 CLIFF = 7.5
 # The mean squared angle, in rad², by which a material may vary and still be one.
 VARIATION = 1.35e-3
@@ -28,10 +29,10 @@ VARIATION = 1.35e-3
 MAX_VARIATION_SHARE = 0.06
 
 # --- The materials ---
-# The groups of like pixels among which they are chosen. It also sets the points that
-# a patch's gap is sought among, and those that fit each coordinate of a simplex.
+# The clusters among which they are chosen. It also scales the number of points that
+# are searched for the gap around a patch, and that a simplex is fitted to.
 N_CELLS = 128
-# A pixel weighs as its power does, up to about this many times the mean power.
+# A pixel's weight grows with its power, and levels off at this many times the mean.
 GLARE = 3.0
 # A patch is a tight cluster: to hold twice its pixels takes this many times its radius.
 ISOLATION = 3.6
@@ -39,5 +40,5 @@ ISOLATION = 3.6
 PATCH_WEIGHT = 0.5
 # A pure pixel's squared angle from the purest is at most this many typical misfits.
 PURE_REACH = 10.0
-# Pure pixels are lacking if this many times the misfit lies outside each face.
+# The scene lacks pure pixels if ``extrapolation.spill`` is over this.
 MAX_SPILL = 0.6

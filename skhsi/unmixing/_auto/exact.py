@@ -13,26 +13,26 @@ from skhsi.utils.moments import principal_axes
 
 
 def exact_count(searched: Searched, count: int | None) -> int:
-    """Count the materials if only noise parts the pixels from their mixtures.
+    """Return the number of materials if the pixels are mixtures plus noise, or else 0.
 
-    Otherwise it is 0. The signal must have no more axes than a given ``count``. With
-    none given, each axis must be a material's. That is so if the signal ends in a
-    cliff, or if only noise lies outside the cone of as many extreme pixels: an amount
-    is never negative, but variation goes either way.
+    Given ``count``, it is enough that the signal has no more axes than that. Otherwise
+    each axis must be shown to be a material's, and not variation. That is so if the
+    eigenvalues drop steeply to the noise, or if only noise lies outside the cone of as
+    many extreme pixels: an abundance is never negative, but variation has either sign.
     """
     moments = searched.moments
     rank = hysime_count(moments)
-    # Noise shows only on axes that it has to itself, and in spectra that differ by it.
+    # Noise can be measured only on axes without signal, and from distinct spectra.
     n_spare = min(len(moments.mean), len(searched.copies)) - rank
     if moments.is_centred or not rank > 0 or n_spare < min(rank + 1, constants.N_AXES):
         return 0
     scales = band_scales(moments, 0.0)
     values = principal_axes(moments.second_moment / np.outer(scales, scales))[0]
-    noise, chance = noise_level(values, rank, moments.count)
-    drop = (values[rank - 1] - noise) / (max(values[rank], chance) - noise)
+    noise, largest_noise = noise_level(values, rank, moments.count)
+    drop = (values[rank - 1] - noise) / (max(values[rank], largest_noise) - noise)
     # On few axes, variation can pass for noise, so only a sheer drop is believed.
     is_unsure = n_spare < constants.N_AXES and (rank == 1 or drop < constants.CLIFF**2)
-    if is_unsure or values[rank] > constants.NOISE_MARGIN * chance:
+    if is_unsure or values[rank] > constants.NOISE_MARGIN * largest_noise:
         return 0
     if count:
         return count if rank <= count else 0
@@ -40,17 +40,17 @@ def exact_count(searched: Searched, count: int | None) -> int:
         space = SignalSpace.of_exact_mixtures(moments, rank)
         if not _is_simplex(*space.denoised(searched), rank):
             return 0
-    # HySime leaves out an axis that is weaker than the noise, however sure it is.
-    step = (values[rank] - noise) / (max(values[rank + 1], chance) - noise)
+    # HySime omits an axis with less power than the noise, even if it is significant.
+    step = (values[rank] - noise) / (max(values[rank + 1], largest_noise) - noise)
     return rank + int(n_spare >= constants.N_AXES and step**2 > constants.NOISE_MARGIN)
 
 
 def _is_simplex(points: Array, variances: Array, count: int) -> bool:
-    """Tell whether the extreme points' negative amounts are slight, and noise."""
+    """Return whether noise explains the points outside the extreme points' cone."""
     to_amounts = np.linalg.pinv(extreme_points(points, count))
     depths = points @ to_amounts / row_norms(to_amounts.T).clip(1e-150)
     deficits = np.minimum(depths, 0) ** 2
-    # On a true face, half of the points would fall short, by their own noise.
+    # Of the points on a true face, noise puts half outside. This ratio is then 1.
     excess = 2 * np.mean(deficits / variances[:, None], axis=0)
     are_slight = constants.CLIFF * deficits.sum(axis=0) < (depths**2).sum(axis=0)
     typical = max(np.median(excess), np.sqrt(excess.mean()))
@@ -61,10 +61,10 @@ def extreme_points(points: Array, count: int) -> Array:
     """Return the ``count`` points whose directions span the most volume."""
     brightness = np.abs(points[:, :1])
     # Dark points are left short, since their directions are mostly noise.
-    levelled = points / np.maximum(brightness, np.median(brightness) / 2 or 1.0)
-    picks = greedy_picks(levelled, count)
-    span = np.linalg.qr(levelled[picks].T)[0]
-    return points[nfindr_picks(levelled @ span, picks)]
+    normalised = points / np.maximum(brightness, np.median(brightness) / 2 or 1.0)
+    picks = greedy_picks(normalised, count)
+    span = np.linalg.qr(normalised[picks].T)[0]
+    return points[nfindr_picks(normalised @ span, picks)]
 
 
 def cliff_count(values: Array, least: int) -> int:

@@ -19,12 +19,12 @@ def extrapolate(
     is_exact: bool,
     rng: np.random.RandomState,
 ) -> Array | None:
-    """Return a wider cone than that of ``purest``, if the points call for one.
+    """Return a wider cone than that of ``purest``, if too many points lie outside it.
 
-    ``variances`` is each point's noise, and ``is_exact`` tells that nothing else
-    separates the points from linear mixtures. Otherwise a wider cone could chase the
+    ``variances`` is each point's noise, and ``is_exact`` says that the points are
+    linear mixtures plus that noise. If not, a wider cone might only be fitting the
     materials' variation. It is then kept only if that variation can be measured, and
-    is far less than the cone's thinnest side.
+    is far less than the variance along the cone's thinnest axis.
     """
     count, least_variance = len(purest), variances.min()
     if count == 1 or (not is_exact and points.shape[1] < 2 * count):
@@ -47,7 +47,8 @@ def extrapolate(
     cone = _tightest_cone(few @ axes.T, misfit * shares, purest @ axes.T, is_exact)
     if cone is None:
         return None
-    # The volume draws in a corner that few points hold, such as a small object's.
+    # Minimising the volume pulls in a vertex with few points near it, such as a small
+    # object's. So the cone is also tried with such vertices put back.
     amounts = np.linalg.lstsq(cone.T, axes @ purest.T, None)[0]
     is_drawn_in = np.diag(amounts) > amounts.sum(axis=0)
     cones = cone @ axes, np.where(is_drawn_in[:, None], purest, cone @ axes)
@@ -79,9 +80,9 @@ def _tightest_cone(
     """Fit a minimum-volume simplex where the points' rays cut the plane ``x₀ = 1``.
 
     A weight of ½ on the volume is unbiased for evenly spread points. Points that are
-    piled on the faces push harder, so the weight rises until they overshoot the faces
-    by their own noise. Where materials vary, the variance is too rough to go by,
-    and faces that are overshot from the start are no faces.
+    concentrated on the faces hold them too far out, so the weight is raised until the
+    points overshoot the faces by their own noise. Where materials vary, ``variances``
+    are too uncertain for that, and a fit that is overshot at ½ is rejected.
     """
     # Dividing by brightness would blow up the noise of dark pixels.
     is_lit = points[:, 0] > np.median(points[:, 0]) / constants.NOISE_MARGIN
@@ -91,16 +92,16 @@ def _tightest_cone(
     def fit(vertices: Array, weight: float) -> tuple[Array, float]:
         vertices, _ = minimum_volume_simplex(flat, vertices, variances.mean(), weight)
         depths = _depths(flat, vertices) / np.sqrt(variances)[:, None]
-        past = depths[depths < 0]
-        return vertices, float(np.median(past**2) / chdtri(1, 1 / 2)) if len(
-            past
-        ) else 0.0
+        outside = depths[depths < 0]
+        # It is 1 if the points outside are as far out as noise would put them.
+        overshoot = np.median(outside**2) / chdtri(1, 1 / 2) if len(outside) else 0.0
+        return vertices, float(overshoot)
 
     weight, corners = 1 / 2, start[:, 1:] / start[:, :1]
     vertices, overshoot = fit(corners, weight)
     if not is_exact and overshoot > 1:
         return None
-    # No face pushes harder than the cloud is wide, in deviations of the noise.
+    # The weight never needs to pass the points' spread, in deviations of the noise.
     heaviest = np.sqrt(flat.var(axis=0).sum() / variances.mean()) * is_exact
     while overshoot < 1 and weight < heaviest:
         weight *= 2

@@ -17,7 +17,11 @@ from skhsi.utils.arrays import Array, row_norms
 
 @dataclass(frozen=True)
 class Materials:
-    """Endmembers, and how they were found. ``n_pure`` is 0 for extrapolated ones."""
+    """Endmembers, and how they were found.
+
+    ``n_pure`` is 0 for extrapolated ones. ``is_exact`` says that the materials do not
+    vary, and ``is_level`` that the brightness does not.
+    """
 
     endmembers: Array
     n_pure: Array
@@ -48,13 +52,13 @@ def find_materials(
     weights, purity = typical_pure_pixels(points, variances, corners, is_exact)
     purest, n_pure = weights @ points, np.count_nonzero(weights, axis=1)
     endmembers = space.spectra(purest) + space.remainders(weights, searched.spectra)
-    # A patch shows that the pixels are fine enough to be pure.
+    # A scene that resolves uniform objects has pure pixels.
     may_lack = is_exact or not selection.cells.has_patches
     wider = extrapolate(points, variances, purest, is_exact, rng) if may_lack else None
     if wider is not None:
         beyond = space.spectra(wider)
         physical = np.maximum(beyond, min(0, searched.spectra.min()))
-        # Far below zero, what was extrapolated is noise or variation.
+        # A vertex that goes far below zero was extrapolated from noise or variation.
         cuts = row_norms(physical - beyond) ** 2
         is_sound = cuts <= constants.VARIATION * row_norms(beyond) ** 2
         is_sound &= is_exact or is_sound.all()

@@ -10,10 +10,11 @@ from skhsi.utils.arrays import Array, row_norms, unit_rows
 
 @dataclass(frozen=True)
 class Patch:
-    """A cluster of directions with a gap around it. Angles are squared.
+    """A tight cluster of directions with a gap around it. All angles are squared.
 
-    ``isolation`` is the factor by which its radius must grow to hold twice its points,
-    ``variation`` its points' mean angle from ``core``, and ``reach`` the gap's middle.
+    ``isolation`` is the factor by which its radius must grow to hold twice its points.
+    ``variation`` is their mean angle from ``core``, and ``reach`` the angle to the
+    middle of the gap.
     """
 
     cell: int
@@ -26,11 +27,11 @@ class Patch:
 def find_patches(
     directions: Array, labels: Array, neighbours: Array, least: int
 ) -> list[Patch]:
-    """Return the patches around the cells' densest points, of ``least`` or more.
+    """Return the patches of at least ``least`` points around the cells' densest points.
 
-    In a continuum of mixtures or variants, a ball holds twice the points at twice the
-    radius or less. The pure pixels of a uniform object are followed by a gap, and touch
-    one another, which is asked of them if their ``neighbours`` are known.
+    Among mixtures or variants, doubling a ball's radius at least doubles its points.
+    Around the pure pixels of a uniform object there is a gap instead. If ``neighbours``
+    are known, those pixels must also touch one another.
     """
     columns = directions.T.copy()
     order = np.argsort(labels, kind="stable")
@@ -58,7 +59,7 @@ def _patch(
     near, squares = near[np.argsort(squares)], np.sort(squares)
     sizes = np.arange(least, len(squares) // 2 + 1)
     inner, outer = squares[sizes - 1], squares[2 * sizes - 1]
-    # A gap within a material's own variation parts nothing from it.
+    # A gap at an angle that variation could reach does not set a material apart.
     ratios = np.sqrt(outer / inner) * (outer > constants.VARIATION)
     if ratios.max(initial=0) <= constants.ISOLATION:
         return None

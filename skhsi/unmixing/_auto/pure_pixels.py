@@ -15,16 +15,20 @@ def typical_pure_pixels(
 ) -> tuple[Array, float]:
     """Return weights ``(p, n)`` that average each material's pure points.
 
-    The ``corners`` are extreme variants. Of the points that are mostly one of them,
-    those are pure that only their noise, of the given ``variances``, parts from the
-    purest. Where materials vary, the purer half are, up to a few misfits further in.
+    A point belongs to the one of the ``corners`` that makes up most of it. It is pure
+    if its share is within its noise, of the given ``variances``, of the largest share.
+    Where materials vary, the purer half are pure, unless they lie more than a few
+    typical misfits from the purest.
+
     Each is weighted by the inverse of its squared misfit, which discounts noisy, shaded
-    and foreign pixels alike. Also returns the least share that counted as pure.
+    and foreign pixels alike. The second result is the least share that counted as pure.
     """
     directions, vertices = unit_rows(points), unit_rows(corners)
-    blurs = constants.NOISE_MARGIN * np.sqrt(variances) / row_norms(points).clip(1e-150)
+    noise_angles = (
+        constants.NOISE_MARGIN * np.sqrt(variances) / row_norms(points).clip(1e-150)
+    )
     shares, misfits = _cone_fit(directions, vertices)
-    # The points stay with their materials, or a vertex could slide among its mixtures.
+    # Points are assigned once. Otherwise a vertex could drift in among its mixtures.
     owned = [np.flatnonzero(share >= min(1 / 2, share.max())) for share in shares]
     for turn in range(constants.N_PASSES):
         if turn:
@@ -32,14 +36,20 @@ def typical_pure_pixels(
         if len(vertices) >= points.shape[1]:  # No axis is left to show a misfit.
             misfits += constants.VARIATION * (not is_exact)
         reach = np.sqrt(constants.PURE_REACH * np.median(misfits))
-        weights, thresholds, span = np.zeros(shares.shape), [], _span(vertices)
+        weights, thresholds, height = (
+            np.zeros(shares.shape),
+            [],
+            _simplex_height(vertices),
+        )
         for weight, share, own in zip(weights, shares, owned, strict=True):
-            threshold = (share[own] - blurs[own] / span).max()
+            threshold = (share[own] - noise_angles[own] / height).max()
             if not is_exact:
-                threshold = max(np.median(share[own]), threshold - reach / span)
+                threshold = max(np.median(share[own]), threshold - reach / height)
             pure = own[share[own] >= threshold]
             weight[pure] = 1 / (
-                misfits[pure] + np.median(misfits[pure]) + blurs[pure] ** 2 * is_exact
+                misfits[pure]
+                + np.median(misfits[pure])
+                + noise_angles[pure] ** 2 * is_exact
             )
             weight /= weight.sum()
             thresholds.append(share[pure].min())
@@ -55,7 +65,7 @@ def _cone_fit(directions: Array, vertices: Array) -> tuple[Array, Array]:
     return to_fractions(amounts).T.copy(), misfits
 
 
-def _span(vertices: Array) -> float:
+def _simplex_height(vertices: Array) -> float:
     """Return the mean distance from a vertex to the mean of the others."""
     spread = row_norms(vertices - vertices.mean(axis=0)).mean()
     return max(spread * len(vertices) / max(len(vertices) - 1, 1), 1e-12)

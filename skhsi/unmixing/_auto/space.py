@@ -17,8 +17,9 @@ from skhsi.utils.moments import Moments, principal_axes
 class SignalSpace:
     """Coordinates in which every pixel is a non-negative mixture of the endmembers.
 
-    Where brightness is constant, the coordinates are centred and led by a constant
-    ``height``, so that the weights of such a mixture sum to one. Otherwise it is 0.
+    They are principal components of the bands, each divided by its ``scales``. Where
+    brightness is constant they are centred, and preceded by a constant coordinate,
+    ``height``, which makes a mixture's weights sum to one. Otherwise ``height`` is 0.
     ``noise`` is the variance along each axis.
     """
 
@@ -34,10 +35,10 @@ class SignalSpace:
         """Weigh the bands by their noise, and keep two axes in which to see misfit."""
         scales = band_scales(moments, 0.0)
         spreads = principal_axes(moments.covariance / np.outer(scales, scales))[0]
-        chance = noise_level(spreads, count, moments.count)[1]
+        largest_noise = noise_level(spreads, count, moments.count)[1]
         # Mixtures that sum to one span an axis fewer than there are materials.
-        is_level = spreads[count - 1] < constants.NOISE_MARGIN * chance
-        return cls._of(moments, scales, count, count + 2, is_level)
+        is_affine = spreads[count - 1] < constants.NOISE_MARGIN * largest_noise
+        return cls._of(moments, scales, count, count + 2, is_affine)
 
     @classmethod
     def of_varying_materials(cls, moments: Moments, count: int) -> "SignalSpace":
@@ -50,17 +51,17 @@ class SignalSpace:
 
     @classmethod
     def _of(
-        cls, moments: Moments, scales: Array, count: int, size: int, is_level: bool
+        cls, moments: Moments, scales: Array, count: int, size: int, is_affine: bool
     ) -> "SignalSpace":
-        is_level = is_level or moments.is_centred
-        matrix = moments.covariance if is_level else moments.second_moment
+        is_affine = is_affine or moments.is_centred
+        matrix = moments.covariance if is_affine else moments.second_moment
         values, axes = principal_axes(matrix / np.outer(scales, scales))
         values = values[: max(moments.count - 1, 1)]
         noise = noise_level(values, min(size, len(values) - 1), moments.count)[0]
         variances = np.maximum(values[:size], noise)
-        if not is_level:
+        if not is_affine:
             return cls(scales, 0 * scales, axes[:size], 0.0, noise, variances)
-        # From this far, angles are small and so are nearly distances.
+        # At this height the points' angles are small, and proportional to distances.
         height = float(np.sqrt(values.sum() / constants.VARIATION)) or 1.0
         variances = np.append(height**2, variances[: size - 1])
         return cls(scales, moments.mean, axes[: size - 1], height, noise, variances)

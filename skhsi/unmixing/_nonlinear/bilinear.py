@@ -20,6 +20,7 @@ TOLERANCE = 1e-3
 FULL_STEPS, MAX_STEPS, STALL = 12, 200, 0.99
 # The fit is made in the endmembers' span, and this many axes of their products.
 ADDED_AXES = 8
+# The number of pixels that are fitted side by side.
 LANES = 64
 
 
@@ -69,6 +70,8 @@ def _fit(
 ) -> int:
     """Improve ``unknowns`` in place. A lane that is done takes the next pixel."""
     (n_pixels, size), n_axes = unknowns.shape, inside.shape[1]
+    # Each lane has a pixel, its best point so far, and the trial that is tested next.
+    # "floor" is its squared error outside the axes, which no step can change.
     pixel, n_steps = np.full(LANES, -1), np.zeros(LANES, np.intp)
     target, floor = np.zeros((n_axes, LANES)), np.ones(LANES)
     point, trial = np.zeros((size, LANES)), np.zeros((size, LANES))

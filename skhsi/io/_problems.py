@@ -1,5 +1,6 @@
-"""Refusing damaged files, with an error that names the file."""
+"""How readers report a damaged file, and what they left out of one or assumed."""
 
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -9,6 +10,11 @@ MAX_COMPRESSION = 5000
 # Smaller claims do no harm, and pass: a blank image does compress without limit. The
 # second limit is for an array that is loaded whole.
 HARMLESS_BYTES, HARMLESS_BYTES_IN_MEMORY = 2**34, 2**28
+
+
+def warn(message: str) -> None:
+    """Say what a reader left out or assumed."""
+    warnings.warn(message, stacklevel=2)
 
 
 def damaged(path: Path, reason: object) -> ValueError:
