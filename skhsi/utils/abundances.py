@@ -3,6 +3,7 @@
 import numpy as np
 
 from skhsi.utils.arrays import Array
+from skhsi.utils.faces import MAX_VARIABLES, face_maps, solve_on_faces
 from skhsi.utils.pivoting import solve_nonnegative
 from skhsi.utils.projection import project
 
@@ -25,8 +26,8 @@ class NonnegativeSolver:
         if sum_to_one:
             # On the simplex neither centring nor a constant moves the minimum. They
             # make the matrix definite, even with a zero (shade) endmember.
-            self.shift = gram.mean(axis=0)
-            gram = gram - self.shift - self.shift[:, None] + self.shift.mean()
+            self.shift = gram.sum(axis=0) / size
+            gram = gram - self.shift - self.shift[:, None] + self.shift.sum() / size
             gram = gram + (np.trace(gram) / size**2 or 1.0)
         self.gram = np.ascontiguousarray(gram, np.float64)
         values, vectors = np.linalg.eigh(self.gram)
@@ -34,31 +35,43 @@ class NonnegativeSolver:
         kept = values > 1e-12 * values[-1]
         self.inverse = (vectors[:, kept] / values[kept]) @ vectors[:, kept].T
         if sum_to_one:
-            self.inverse -= self.inverse.mean()
+            self.inverse -= self.inverse.sum() / size**2
+        self.constant = sum_to_one / size
+        has_table = self.is_well_conditioned and size <= MAX_VARIABLES
+        self.maps = face_maps(self.inverse, self.constant) if has_table else None
 
     def __call__(self, linear: Array, guess: Array | None = None) -> Array:
         """Solve for each row. A guess, such as the last solution, only saves time."""
         linear = linear - self.shift
-        solutions = linear @ self.inverse
-        if self.sum_to_one:
-            solutions += 1 / len(self.gram)
+        if self.maps is not None:
+            solutions = np.empty(linear.shape)
+            rest = solve_on_faces(self.maps, linear, solutions)
+            if len(rest):
+                solutions[rest] = self._pivot(linear[rest], solutions[rest])
+            return solutions
+        start = linear @ self.inverse + self.constant
         if guess is not None:
             # A negative entry keeps the kernel from taking the guess as final.
-            is_inside = guess.all(axis=1, keepdims=True)
-            solutions = np.where(is_inside, solutions, guess - 1e-300)
-        ridges, is_exact = np.zeros(len(linear)), self.is_well_conditioned
-        solve_nonnegative(
-            self.gram, linear, ridges, self.sum_to_one, is_exact, solutions
-        )
-        return solutions
+            start = np.where(guess.all(axis=1, keepdims=True), start, guess - 1e-300)
+        return self._pivot(linear, start, keep_feasible=self.is_well_conditioned)
 
     def with_ridges(self, linear: Array, ridges: Array, guess: Array) -> Array:
         """Solve with ``½ ridge ‖a‖²`` added, where each row has a ridge of its own."""
-        solutions = guess.copy()
+        return self._pivot(linear - self.shift, guess.copy(), ridges)
+
+    def _pivot(
+        self,
+        linear: Array,
+        start: Array,
+        ridges: Array | None = None,
+        keep_feasible: bool = False,
+    ) -> Array:
+        """Overwrite ``start`` with the solutions, by a Cholesky factor for each row."""
+        ridges = np.zeros(len(linear)) if ridges is None else ridges
         solve_nonnegative(
-            self.gram, linear - self.shift, ridges, self.sum_to_one, False, solutions
+            self.gram, linear, ridges, self.sum_to_one, keep_feasible, start
         )
-        return solutions
+        return start
 
 
 class AbundanceSolver:
@@ -67,7 +80,7 @@ class AbundanceSolver:
     def __init__(self, endmembers: Array, constraint: str = "full") -> None:
         endmembers = np.asarray(endmembers, np.float64)
         sum_to_one = constraint in ("full", "sum_to_one")
-        origin = endmembers.mean(axis=0) * sum_to_one
+        origin = endmembers.sum(axis=0) * (sum_to_one / len(endmembers))
         centred = endmembers - origin
         self.constraint = constraint
         self.solver = None

@@ -71,7 +71,6 @@ class PPI(Unmixer):
         hits = extremes(points, skewers(n_skewers, n_axes, rng) / spread)[0].ravel()
         counts = np.bincount(hits, minlength=len(points))
         self.counts_ = np.bincount(sample.positions[hits], minlength=sample.n_given)
-        purest = np.argsort(-counts, kind="stable")[
-            : max(np.count_nonzero(counts), count)
-        ]
+        n_purest = max(np.count_nonzero(counts), count)
+        purest = np.argsort(-counts, kind="stable")[:n_purest]
         return purest[largest_simplex(points[purest, : count - 1])]

@@ -83,14 +83,12 @@ class VCA(Unmixer):
             runs = np.vstack([vca_picks(scaled, n_init, rng), runs])
         runs = np.unique(np.sort(runs), axis=0)
         axes = sample.uncentred_axes[: count + 1]
-        judged = project(judges, axes)
         corners = project(np.asarray(searched[runs.ravel()]), axes)
-        has_shapes = not sample.moments.is_centred
-        misfits = [
-            _misfit(judged, run) * (_shape_misfit(judged, run) if has_shapes else 1)
-            for run in np.split(corners, len(runs))
-        ]
-        return runs[np.argmin(misfits)]
+        judged, simplices = project(judges, axes), corners.reshape(*runs.shape, -1)
+        misfits = _mean_distances(judged, simplices)
+        if not sample.moments.is_centred:
+            misfits *= _shape_misfits(judged, simplices)
+        return runs[misfits.argmin()]
 
     def _denoise(self, sample: Sample, spectra: Array) -> Array:
         count = len(spectra)
@@ -117,22 +115,27 @@ def _to_one_brightness(points: Array, mean: Array) -> Array:
     return points / np.maximum(brightness, 0.02)[:, None]
 
 
-def _misfit(points: Array, vertices: Array) -> float:
-    """Return the points' mean distance from the simplex."""
-    abundances = AbundanceSolver(vertices)(points)
-    return float(row_norms(points - abundances @ vertices).mean())
+def _distances(points: Array, vertices: Array, constraint: str) -> Array:
+    """Return each point's distance from its best mixture of the vertices."""
+    weights = AbundanceSolver(vertices, constraint)(points)
+    return row_norms(points - weights @ vertices)
 
 
-def _shape_misfit(points: Array, vertices: Array) -> float:
-    """Return the mean squared angle from the cone, times the mean angle from a vertex.
+def _mean_distances(points: Array, simplices: Array) -> Array:
+    """Return the points' mean distance from each simplex."""
+    return np.array([_distances(points, each, "full").mean() for each in simplices])
+
+
+def _shape_misfits(points: Array, simplices: Array) -> Array:
+    """Return the mean squared angle from each cone, times the mean angle to a vertex.
 
     Distance alone would trade a small material for the shadows of a large one. The
     first factor counts each shape that is left out, and the second prefers vertices
     that are typical.
     """
-    weights = AbundanceSolver(vertices, "nonnegative")(points)
     squares = row_norms(points) ** 2
-    outside = row_norms(points - weights @ vertices) ** 2
-    cosines = (unit_rows(vertices) @ unit_rows(points).T).max(axis=0)
-    nearest = np.sqrt(np.maximum(1 - cosines**2, 0)).mean()
-    return float(np.mean(outside / (squares + (DARK * squares.mean() or 1))) * nearest)
+    weights = 1 / (squares + (DARK * squares.mean() or 1)) / len(points)
+    outside = [_distances(points, each, "nonnegative") ** 2 for each in simplices]
+    cosines = (unit_rows(simplices) @ unit_rows(points).T).max(axis=1)
+    nearest = np.sqrt(np.maximum(1 - cosines**2, 0)).mean(axis=1)
+    return np.asarray(outside @ weights * nearest)
