@@ -1,28 +1,46 @@
 """Lee and Seung's multiplicative NMF, and a ranking of its components by noise."""
 
+from functools import partial
+
 import numpy as np
+from numpy.typing import DTypeLike
+from sklearn.utils import gen_batches
 
 from skhsi.utils.arrays import Array, unit_rows
 from skhsi.utils.compiled import kernel
 from skhsi.utils.moments import principal_axes
+from skhsi.utils.threads import run_blocks, serial_blas
 
 # Variances below this fraction of the largest are rounding, not a direction.
 NEGLIGIBLE = 1e-11
+# This many rows' weights stay in a core's cache from one update to the next.
+BLOCK = 256
 
 
-def fit_basis(rows: Array, rank: int, n_iter: int) -> Array:
+@serial_blas()
+def fit_basis(rows: Array, rank: int, n_iter: int, dtype: DTypeLike = float) -> Array:
     """Return unit spectra ``H``, at most the data's rank, with ``rows ≈ W H``.
 
-    They start as the absolute values of the leading singular vectors.
+    They start as the absolute values of the leading singular vectors. The updates
+    are made in ``dtype``.
     """
     powers, axes = principal_axes(rows.T @ rows)
     rank = min(rank, max(int((powers > NEGLIGIBLE * powers[0]).sum()), 1))
-    basis = np.abs(axes[:rank])
+    rows = (rows / (rows.max() or 1)).astype(dtype)
+    basis = np.abs(axes[:rank]).astype(dtype)
     weights = encode(rows, basis, 0)
+
+    def update_weights(gram: Array, block: slice) -> tuple[Array, Array]:
+        part = weights[block]
+        _update(part, rows[block] @ basis.T, part @ gram)
+        return part.T @ rows[block], part.T @ part
+
     for _ in range(n_iter):
-        _update(weights, rows @ basis.T, weights @ (basis @ basis.T))
-        _update(basis, weights.T @ rows, (weights.T @ weights) @ basis)
-    return unit_rows(basis)
+        step = partial(update_weights, basis @ basis.T)
+        parts = zip(*run_blocks(step, len(rows), 4 * BLOCK), strict=True)
+        wanted, overlaps = (np.sum(part, axis=0) for part in parts)
+        _update(basis, wanted, overlaps @ basis)
+    return unit_rows(basis.astype(np.float64))
 
 
 def encode(rows: Array, basis: Array, n_iter: int) -> Array:
@@ -34,18 +52,20 @@ def encode(rows: Array, basis: Array, n_iter: int) -> Array:
     gram = basis @ basis.T
     products = np.maximum(rows, 0) @ basis.T
     weights = products / np.maximum(gram.sum(axis=1), np.finfo(rows.dtype).tiny)
-    fitted = np.empty_like(weights)
-    for _ in range(n_iter):
-        _update(weights, products, np.matmul(weights, gram, out=fitted))
+    for block in gen_batches(len(rows), BLOCK):
+        part, wanted = weights[block], products[block]
+        for _ in range(n_iter):
+            _update(part, wanted, part @ gram)
     return np.asarray(weights)
 
 
 @kernel
 def _update(factor: Array, wanted: Array, fitted: Array) -> None:
+    """Multiply by ``wanted / fitted``. Flat views of C-ordered arrays vectorise."""
+    factor, wanted, fitted = factor.reshape(-1), wanted.reshape(-1), fitted.reshape(-1)
     for i in range(len(factor)):
-        for j in range(factor.shape[1]):
-            if fitted[i, j] > 0:
-                factor[i, j] *= wanted[i, j] / fitted[i, j]
+        if fitted[i] > 0:
+            factor[i] *= wanted[i] / fitted[i]
 
 
 def rank_by_noise(signal: Array, noise: Array) -> tuple[Array, Array]:

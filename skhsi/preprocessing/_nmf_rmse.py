@@ -165,13 +165,16 @@ def _factorise(rows: Rows, rank: int, n_iter: int, seed: Seed) -> tuple[Array, .
             "Negative values in data passed to NMFRMSE are too large to be noise. "
             "It needs reflectance or radiance, not centred features."
         )
-    basis = fit_basis(clipped, rank, n_iter)
+    # The rounding of float32 is far below the misfit that the updates leave.
+    basis = fit_basis(clipped, rank, n_iter, np.float32)
     noise = np.sqrt(np.diag(unexplained_covariance(Moments.of(sample))))
     noisier = sample + noise * random.standard_normal(sample.shape)
-    weights_of = partial(map_rows, partial(encode, basis=basis, n_iter=n_iter))
-    weights = weights_of(sample)
+    encoder = partial(encode, basis=basis, n_iter=n_iter)
+    weights, disturbed = (
+        map_rows(encoder, each.astype(rows.dtype), 1024) for each in (sample, noisier)
+    )
     signal = Moments.of(weights)
-    errors = Moments.of(weights_of(noisier) - weights)
+    errors = Moments.of(disturbed - weights)
     deviations = np.sqrt(np.diag(signal.covariance))
     # A constant image is left at 1, since its deviation is only rounding.
     deviations = np.where(deviations > 1e-6 * signal.mean, deviations, signal.mean)

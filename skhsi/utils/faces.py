@@ -35,7 +35,9 @@ def face_maps(inverse: Array, constant: float) -> Array:
             for i in range(size):
                 slope = maps[parent, i, held] * scale
                 for j in range(size + 1):
-                    maps[face, i, j] = maps[parent, i, j] + slope * maps[parent, held, j]
+                    maps[face, i, j] = (
+                        maps[parent, i, j] + slope * maps[parent, held, j]
+                    )
             for j in range(size + 1):
                 maps[face, held, j] = maps[parent, held, j] * scale
     return maps

@@ -33,7 +33,9 @@ def extremes(points: Array, directions: Array) -> tuple[Array, Array]:
     found = run_blocks(search, len(points), BLOCK)
     indices, values = map(np.array, zip(*found, strict=True))
     best = np.stack([values[:, 0].argmin(axis=0), values[:, 1].argmax(axis=0)])[None]
-    return np.take_along_axis(indices, best, 0)[0], np.take_along_axis(values, best, 0)[0]
+    return np.take_along_axis(indices, best, 0)[0], np.take_along_axis(values, best, 0)[
+        0
+    ]
 
 
 @kernel
@@ -74,7 +76,7 @@ def _lowest_and_highest(heights: Array) -> tuple[int, int]:
     """
     lowest, highest = LARGEST, -LARGEST
     for i in range(CHUNK):
-        bits = np.float64(heights[i]).view(np.int64)
+        bits = int(np.float64(heights[i]).view(np.int64))
         key = (bits ^ (bits >> 63 & LARGEST)) & -CHUNK
         lowest, highest = min(lowest, key | i), max(highest, key | (CHUNK - 1 - i))
     return lowest % CHUNK, CHUNK - 1 - highest % CHUNK

@@ -22,6 +22,7 @@ def test_the_updates_equal_scikit_learns():
     basis = non_negative_factorization(rows, weights, start, 6, **options)[1]
     expected = basis / np.linalg.norm(basis, axis=1, keepdims=True)
     np.testing.assert_allclose(fit_basis(rows, 6, 20), expected, rtol=1e-7)
+    np.testing.assert_allclose(fit_basis(rows, 6, 20, np.float32), expected, rtol=1e-4)
 
 
 def test_encoding_converges_to_the_true_weights():

@@ -6,7 +6,9 @@ from numpy.testing import assert_allclose
 from scipy.optimize import nnls
 
 from skhsi.datasets import fetch_usgs_library
+from skhsi.utils import faces
 from skhsi.utils.abundances import AbundanceSolver, NonnegativeSolver
+from skhsi.utils.faces import solve_on_faces
 from skhsi.utils.projection import project
 
 
@@ -84,17 +86,36 @@ def test_other_constraints_against_direct_solutions():
     assert_allclose(solve("scaled"), weights / weights.sum(axis=1)[:, None], atol=1e-10)
 
 
-def test_guesses_and_ridges_keep_the_solution_exact():
+@pytest.mark.parametrize("size", [6, faces.MAX_VARIABLES + 1])
+def test_guesses_and_ridges_keep_the_solution_exact(size):
     rng = np.random.default_rng(0)
-    endmembers = rng.uniform(size=(6, 20))
+    endmembers = rng.uniform(size=(size, 20))
     gram, linear = endmembers @ endmembers.T, mixtures(rng, endmembers) @ endmembers.T
     solver = NonnegativeSolver(gram, sum_to_one=True)
     guess = solver(linear)[::-1]
     assert_allclose(solver(linear, guess), solver(linear), atol=1e-12)
-    ridged = NonnegativeSolver(gram + 0.5 * np.eye(6), sum_to_one=True)(linear)
+    ridged = NonnegativeSolver(gram + 0.5 * np.eye(size), sum_to_one=True)(linear)
     assert_allclose(
         solver.with_ridges(linear, np.full(300, 0.5), guess), ridged, atol=1e-12
     )
+
+
+@pytest.mark.parametrize("max_rounds", [1, faces.MAX_ROUNDS])
+@pytest.mark.parametrize("sum_to_one", [False, True])
+def test_the_table_of_faces_agrees_with_a_factor_for_each_row(
+    monkeypatch, sum_to_one, max_rounds
+):
+    # After one round most rows are unsettled, and go to the other solver.
+    monkeypatch.setattr(faces, "MAX_ROUNDS", max_rounds)
+    monkeypatch.setattr("skhsi.utils.abundances.solve_on_faces", solve_on_faces.py_func)
+    rng = np.random.default_rng(0)
+    endmembers = rng.uniform(size=(6, 20))
+    linear = mixtures(rng, endmembers, 60, noise=0.2) @ endmembers.T
+    solver = NonnegativeSolver(endmembers @ endmembers.T, sum_to_one)
+    assert solver.maps is not None
+    by_table, solver.maps = solver(linear), None
+    assert 0.1 < np.mean(by_table == 0) < 0.9
+    assert_allclose(by_table, solver(linear), atol=1e-10)
 
 
 @given(st.integers(1, 9), st.integers(0, 15), st.sampled_from(["f4", "f8"]))

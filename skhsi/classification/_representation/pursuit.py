@@ -130,9 +130,9 @@ def _add_direction(
     rest = _without(gram_row, factor, axes, k - 1, scratch)
     axis, lengths, scale = axes[k], axes[0], 1 / factor[k - 1]
     for j in range(len(axis)):
-        axis[j] = rest[j] * scale
-    for j in range(len(axis)):
-        lengths[j] -= axis[j] * axis[j]
+        along = rest[j] * scale
+        axis[j] = along
+        lengths[j] -= along * along
 
 
 @kernel

@@ -24,7 +24,7 @@ from skhsi.scene import Pixels, Scene, Tiling, Window, flat_indices, map_tiles
 from skhsi.utils.arrays import Array, unit_rows
 
 # How many products of pixels and atoms are held at a time.
-BLOCK_PRODUCTS = 2**18
+BLOCK_PRODUCTS = 2**19
 TILE_PRODUCTS = 2**21
 # One minus a correlation, or a squared residual, is rounding error below this.
 ROUNDING = 1e-6

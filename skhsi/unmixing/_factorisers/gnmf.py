@@ -1,13 +1,15 @@
 """Graph-regularised non-negative matrix factorisation."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from skhsi.base import Rows, Unmixer, check_count, check_number
+from skhsi.base import Rows, Unmixer, check_count, check_number, map_rows
 from skhsi.unmixing._factorisers.descent import factorise, is_nonnegative
 from skhsi.unmixing._factorisers.graph_factorisation import (
+    BLOCK,
     GraphFactorisation,
     NeighbourGraph,
     pull_abundances,
@@ -17,6 +19,7 @@ from skhsi.utils.abundances import NonnegativeSolver
 from skhsi.utils.arrays import Array, Seed
 from skhsi.utils.projection import project
 from skhsi.utils.sampling import subsample
+from skhsi.utils.threads import run_blocks
 
 MAX_NODES = 2**17
 
@@ -125,11 +128,12 @@ class GNMF(Unmixer):
         self._weight = self.lam * variances[:n_graph_axes].mean()
         coordinates = sample.coordinates(count, rows)
         self._graph = NeighbourGraph(coordinates[:, :n_graph_axes], n_neighbors)
+        edges, self._nearest_to_nodes = self._graph.connect()
         nonnegative = is_nonnegative(sample)
         endmembers, self._node_abundances, history = GraphFactorisation(
             np.column_stack([coordinates, np.ones(len(rows))]),
             np.vstack([axes, sample.moments.mean]),
-            self._weight * self._graph.connect(),
+            self._weight * edges,
             np.maximum(start, 0) if nonnegative else start,
             anchor * len(rows),
             nonnegative,
@@ -137,18 +141,40 @@ class GNMF(Unmixer):
         return np.ascontiguousarray(endmembers), history
 
     def abundance_function(self) -> Callable[[Array], Array]:
-        endmembers = self.endmembers_.astype(np.float64)
-        solver = NonnegativeSolver(endmembers @ endmembers.T, sum_to_one=True)
+        endmembers, pull = self.endmembers_.astype(np.float64), self._pull_function()
 
         def solve(spectra: Array) -> Array:
             points = project(spectra, self._axes) - self._origin
-            weights, nodes = self._graph.weights_to(points)
-            weights *= self._weight
-            nearby = self._node_abundances[nodes]
+            return pull(project(spectra, endmembers), *self._graph.weights_to(points))
+
+        return solve
+
+    def _keep_abundances(self, rows: Rows) -> None:
+        """Where every row is a node, do not search for its neighbours again."""
+        weights, nodes = self._nearest_to_nodes
+        del self._nearest_to_nodes
+        if len(nodes) < len(rows):
+            super()._keep_abundances(rows)
+            return
+        linear = map_rows(partial(project, axes=self.endmembers_.astype(float)), rows)
+        pull = self._pull_function()
+        blocks = run_blocks(
+            lambda block: pull(linear[block], weights[block], nodes[block]),
+            len(rows),
+            BLOCK,
+        )
+        self.abundances_ = np.vstack(blocks, dtype=rows.dtype)
+
+    def _pull_function(self) -> Callable[[Array, Array, Array], Array]:
+        """Return the map to abundances from ``X Eᵀ``, and weights to some nodes."""
+        endmembers = self.endmembers_.astype(np.float64)
+        solver = NonnegativeSolver(endmembers @ endmembers.T, sum_to_one=True)
+
+        def pull(linear: Array, weights: Array, nodes: Array) -> Array:
+            weights, nearby = self._weight * weights, self._node_abundances[nodes]
             sums = np.einsum("ij,ijk->ik", weights, nearby)
-            linear = project(spectra, endmembers)
             return pull_abundances(
                 solver, linear, weights.sum(axis=1), sums, nearby[:, 0]
             )
 
-        return solve
+        return pull

@@ -34,8 +34,11 @@ class NeighbourGraph:
         NeighbourGraph.__init__(self, state["tree"], state["n_neighbors"])
         self.width = state["width"]
 
-    def connect(self) -> csr_array:
-        """Set σ to the mean squared edge, and return the symmetric weight matrix."""
+    def connect(self) -> tuple[csr_array, tuple[Array, Array]]:
+        """Set σ to the mean squared edge, and return the symmetric weight matrix.
+
+        Also returns what ``weights_to`` would give for the nodes themselves.
+        """
         n_nodes = self.tree.n
         order = self.tree.indices  # Queries in the tree's order stay in the cache.
         distances = np.empty((n_nodes, self.n_neighbors + 1))
@@ -51,9 +54,10 @@ class NeighbourGraph:
         squares = distances[is_edge] ** 2
         floor = 1e-12 * self.tree.data.var(axis=0).sum()
         self.width = max(squares.sum() / max(len(squares), 1), floor) or 1.0
+        weights = np.exp(-(distances**2) / self.width)
         edges = (sources[is_edge], neighbours[is_edge])
-        weights = csr_array((np.exp(-squares / self.width), edges), (n_nodes, n_nodes))
-        return weights.maximum(weights.T)
+        directed = csr_array((weights[is_edge], edges), (n_nodes, n_nodes))
+        return directed.maximum(directed.T), (weights, neighbours)
 
     def weights_to(self, points: Array) -> tuple[Array, Array]:
         """Return the weights and indices of the nodes nearest to any points."""

@@ -18,6 +18,7 @@ from skhsi.base import (
     on_used_bands,
     pair_spectra,
 )
+from skhsi.scene import block_length
 from skhsi.unmixing._sparse.active_set import solve_sparse
 from skhsi.unmixing._sparse.collaborative import fit_levels
 from skhsi.utils.arrays import Array, row_norms
@@ -28,8 +29,6 @@ DEFAULT_LAM = {"l1": 1e-3, "l21": 2e-2}
 # Below this share of the usual length, a dark spectrum would absorb noise for free.
 MIN_WEIGHT = 0.3
 MAX_SELECTING_ROWS = 2**15
-# Only this many rows' abundances are dense at a time, in each thread.
-BLOCK = 512
 
 
 class SparseUnmixer(Unmixer):
@@ -138,14 +137,16 @@ class SparseUnmixer(Unmixer):
     def _keep_abundances(self, rows: Rows) -> None:
         solve, numbers = self.abundance_function(), count()
         parts: dict[int, csr_array] = {}
+        # Only this many rows' abundances are dense at a time, in each thread.
+        size = block_length(max(self.endmembers_.shape))
 
         def keep(block: Array) -> Array:
             number = next(numbers)
             parts[number] = _compressed(solve(block), rows.dtype)
-            return number * BLOCK + np.arange(len(block))
+            return number * size + np.arange(len(block))
 
         # Blocks come in any order, so each row says where it went.
-        places = map_rows(keep, rows, BLOCK)
+        places = map_rows(keep, rows, size)
         stacked = vstack([parts.pop(number) for number in sorted(parts)], "csr")
         self.sparse_abundances_ = stacked[places.argsort().argsort()]
 
