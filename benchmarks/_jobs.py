@@ -11,13 +11,13 @@ from scipy.spatial import KDTree
 from sklearn.base import BaseEstimator, is_classifier
 from sklearn.decomposition import PCA
 
-from skhsi import Scene, classification, preprocessing, unmixing
+from skhsi import Scene, classification, detection, preprocessing, unmixing
 from skhsi.datasets import make_field_scene, make_mixed_scene
 from skhsi.library import SpectralLibrary
 
 ESTIMATORS = {
     name: member
-    for package in (preprocessing, unmixing, classification)
+    for package in (preprocessing, unmixing, classification, detection)
     for name, member in inspect.getmembers(package, inspect.isclass)
     if issubclass(member, BaseEstimator)
 }
@@ -82,6 +82,7 @@ def run(name: str, data: Data) -> np.ndarray:
     library = data.library[:N_ENDMEMBERS] if is_plain else data.library
     settings = {"n_endmembers": N_ENDMEMBERS, "endmembers": library, "random_state": 0}
     settings["library"] = library
+    settings["targets"] = None if name == "AutoDetector" else data.cube[0, 0]
     if name == "SceneTransformer":
         settings["estimator"] = PCA(20)
     settings |= {"func": box_mean, "reach": 2, "ranges": [(2100, 2400)]}

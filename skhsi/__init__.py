@@ -13,6 +13,7 @@ _PACKAGES = (
     "base",
     "classification",
     "datasets",
+    "detection",
     "io",
     "library",
     "metrics",

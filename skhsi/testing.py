@@ -29,15 +29,15 @@ SHAPE, N_BANDS = (18, 21), 24
 def check_rules(estimator: BaseEstimator) -> None:
     """Test an estimator against the conventions, on small simulated scenes.
 
-    It is cloned, and any ``random_state`` of None is seeded. Any ``endmembers`` or
-    ``library`` is replaced by the scenes' three materials, on their 24 bands, any
-    ``wavelengths`` by theirs, from 400 to 2,500 nm, and any ``white`` by what a
-    reflectance of one is in them.
+    It is cloned, and any ``random_state`` of None is seeded. Any ``endmembers``,
+    ``targets`` or ``library`` is replaced by the scenes' three materials, on their 24
+    bands, any ``wavelengths`` by theirs, from 400 to 2,500 nm, and any ``white`` by
+    what a reflectance of one is in them.
 
     Parameters
     ----------
     estimator : estimator
-        A preprocessor, an unmixer or a classifier, with the settings to be tested.
+        A preprocessor, unmixer, classifier or detector, with the settings to be tested.
 
     Raises
     ------
@@ -86,6 +86,7 @@ class _Trial:
         model, known = clone(self.estimator), unit * self.endmembers[:, bands]
         given = {
             "endmembers": known,
+            "targets": None if getattr(model, "targets", 0) is None else known,
             "white": unit,
             "wavelengths": self.wavelengths[bands],
             "library": SpectralLibrary(known, classes=[*"abc"]),
@@ -107,7 +108,7 @@ class _Trial:
 
 
 def _output(model: Any, X: Any) -> Array:
-    method = getattr(model, "predict", None) or getattr(model, "transform", None)
+    method = getattr(model, "transform", None) or getattr(model, "predict", None)
     return np.asarray(method(X)) if method else np.zeros(len(X))
 
 

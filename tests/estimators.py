@@ -6,7 +6,7 @@ import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.decomposition import PCA
 
-from skhsi import classification, preprocessing, unmixing
+from skhsi import classification, detection, preprocessing, unmixing
 from skhsi.base import check_spectra
 
 
@@ -26,7 +26,7 @@ class AbsorptionFeatures(preprocessing.AbsorptionFeatures):
 
 ESTIMATORS = [
     AbsorptionFeatures if member is preprocessing.AbsorptionFeatures else member
-    for package in (preprocessing, unmixing, classification)
+    for package in (preprocessing, unmixing, classification, detection)
     for _, member in inspect.getmembers(package, inspect.isclass)
     if issubclass(member, BaseEstimator)
 ]
@@ -55,6 +55,7 @@ def build(cls, endmembers=None, **settings):
     settings = {
         "endmembers": endmembers,
         "library": endmembers,
+        "targets": endmembers,
         "random_state": 0,
         **SETTINGS.get(cls.__name__, {}),
         **settings,

@@ -16,7 +16,7 @@ from tests.estimators import ESTIMATORS, build
 
 @pytest.mark.parametrize("cls", ESTIMATORS)
 def test_our_estimators_pass(cls):
-    model = build(cls, n_endmembers=3)
+    model = build(cls, n_endmembers=3, targets=[[1.0]])
     if cls.__name__ != "NearestPixelClassifier":
         return check_rules(model)
     # Positions mean nothing in another scene.

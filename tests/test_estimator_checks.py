@@ -24,6 +24,7 @@ METHODS = [
     "predict",
     "predict_proba",
     "decision_function",
+    "score",
 ]
 
 
@@ -59,7 +60,7 @@ def on_scenes(cls, name):
         return method(self, X, y, sample_weight)
 
     method.__name__ = with_labels.__name__ = with_weights.__name__ = name
-    if name.startswith("fit"):
+    if name.startswith(("fit", "score")):
         is_weighted = name == "fit" and has_fit_parameter(cls, "sample_weight")
         return with_weights if is_weighted else with_labels
     return available_if(lambda self: hasattr(super(type(self), self), name))(method)
@@ -83,10 +84,10 @@ def with_fitting_spectra(cls, names):
 
 
 def adapted(cls):
-    if names := {"endmembers", "library", "white"} & set(parameters(cls)):
-        methods = {"fit": with_fitting_spectra(cls, names)}
-    elif is_spatial(cls):
+    if is_spatial(cls):
         methods = {name: on_scenes(cls, name) for name in METHODS if hasattr(cls, name)}
+    elif names := {"endmembers", "library", "targets", "white"} & set(parameters(cls)):
+        methods = {"fit": with_fitting_spectra(cls, names)}
     else:
         return cls
     subclass = type(cls.__name__, (cls,), {**methods, "__module__": __name__})

@@ -17,6 +17,7 @@ LAYERS = [
     ["preprocessing"],
     ["unmixing"],
     ["classification"],
+    ["detection"],
     ["metrics", "model_selection"],
     ["io"],
     ["datasets", "plot"],

@@ -43,7 +43,7 @@ def fit(cls, scene, unit=1.0, labels=LABELS):
 
 
 def output(model, X):
-    if hasattr(model, "predict"):
+    if not hasattr(model, "transform") and hasattr(model, "predict"):
         return model.predict(X)
     if hasattr(model, "unmix"):  # MESMA gives NaN where no model fits, and only there.
         has_model = (model.unmix(X).models >= 0).any(axis=1, keepdims=True)
@@ -99,7 +99,7 @@ def test_data_frames_keep_their_names(cls):
         result = model.set_output(transform="pandas").transform(frame[5:9])
         assert list(result) == list(model.get_feature_names_out())
         assert list(result.index) == [5, 6, 7, 8]
-    if not {"endmembers", "library", "white"} & set(parameters(cls)):
+    if not {"endmembers", "library", "targets", "white"} & set(parameters(cls)):
         estimator_checks.check_dataframe_column_names_consistency(
             cls.__name__, build(cls)
         )

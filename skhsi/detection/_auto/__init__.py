@@ -1,0 +1,1 @@
+"""``AutoDetector``, and the evidence that it weighs."""

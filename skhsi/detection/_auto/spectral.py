@@ -1,0 +1,76 @@
+"""What is taken from each spectrum alone: a few features, and its match to targets."""
+
+import numpy as np
+
+from skhsi.detection._background import cosines, squared_distances
+from skhsi.utils.arrays import Array
+from skhsi.utils.components import RANK_TOLERANCE, affine_scores
+from skhsi.utils.moments import Moments, principal_axes
+
+# A band with over this many times the usual noise is scaled down to that.
+NOISY = 3
+# Differences between neighbours are taken to follow Student's t with this many degrees
+# of freedom, so that edges and objects barely count in their scatter.
+DEGREES_OF_FREEDOM = 4
+N_REWEIGHTINGS = 8
+# Where neighbours are equal, they still differ by this share of the scene's variance.
+MIN_LOCAL_VARIANCE = 1e-6
+
+
+def leading_axes(moments: Moments, whitener: Array, count: int) -> tuple[Array, Array]:
+    """Return principal axes that give unit variance, and the variances that they had.
+
+    Bands keep their own scale, since contrast is what makes an object stand out. But a
+    band of mere noise would then take an axis, so such bands are scaled down first.
+    """
+    precisions = np.linalg.norm(whitener, axis=1)  # 1 / what other bands cannot predict
+    usual = np.median(precisions[precisions > 0])
+    scales = np.minimum(NOISY * precisions / usual, 1)
+    covariance = moments.scatter / (moments.count - 1) * np.outer(scales, scales)
+    variances, axes = principal_axes(covariance)
+    rank = np.count_nonzero(variances > RANK_TOLERANCE * variances[0])
+    variances = variances[: min(count, whitener.shape[1], rank, moments.count // 2)]
+    axes = axes[: len(variances)] * scales / np.sqrt(variances)[:, None]
+    return axes, variances / variances[0]
+
+
+def spectral_features(
+    spectra: Array,
+    mean: Array,
+    whitener: Array,
+    axes: Array,
+    filters: Array,
+    coarse_filters: Array,
+    coarse_weight: float,
+) -> Array:
+    """Return the components, the length of what they leave out, and the matches.
+
+    A match is a cosine in whitened space, scaled to about unit variance: in all bands,
+    which tells materials apart, plus in the components, which forgives a target's
+    spectrum its errors.
+    """
+    n_axes, rank = len(axes), whitener.shape[1]
+    products = affine_scores(spectra, mean, np.vstack([axes, filters]))
+    components = products[:, :n_axes]
+    whole = squared_distances(spectra, mean, whitener)
+    kept = np.einsum("ij,ij->i", components, components)
+    rest = np.sqrt(np.maximum(whole - kept, 0)) * (rank > n_axes)
+    fine = cosines(products[:, n_axes:], whole) * rank**0.5
+    coarse = cosines(components @ coarse_filters.T, kept) * n_axes**0.5
+    matches = fine + coarse_weight * coarse
+    return np.concatenate([components, rest[:, None], matches], axis=1, dtype="f4")
+
+
+def local_metric(steps: Array) -> Array:
+    """Return the matrix that whitens the usual differences between neighbours."""
+    count, size = steps.shape
+    weights = np.ones(count)
+    for _ in range(N_REWEIGHTINGS):
+        # One more difference, of the whole scene's size, serves a scene with too few.
+        scatter = (steps.T * weights) @ steps / max(weights.sum(), 1)
+        scatter += np.eye(size) * (MIN_LOCAL_VARIANCE if count > 2 * size else 1)
+        metric = np.linalg.inv(np.linalg.cholesky(scatter)).T
+        weights = (DEGREES_OF_FREEDOM + size) / (
+            DEGREES_OF_FREEDOM + np.sum((steps @ metric) ** 2, axis=1)
+        )
+    return metric
