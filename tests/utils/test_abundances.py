@@ -6,9 +6,8 @@ from numpy.testing import assert_allclose
 from scipy.optimize import nnls
 
 from skhsi.datasets import fetch_usgs_library
-from skhsi.utils import faces
 from skhsi.utils.abundances import AbundanceSolver, NonnegativeSolver
-from skhsi.utils.faces import solve_on_faces
+from skhsi.utils.faces import MAX_VARIABLES
 from skhsi.utils.projection import project
 
 
@@ -86,7 +85,7 @@ def test_other_constraints_against_direct_solutions():
     assert_allclose(solve("scaled"), weights / weights.sum(axis=1)[:, None], atol=1e-10)
 
 
-@pytest.mark.parametrize("size", [6, faces.MAX_VARIABLES + 1])
+@pytest.mark.parametrize("size", [6, MAX_VARIABLES + 1])
 def test_guesses_and_ridges_keep_the_solution_exact(size):
     rng = np.random.default_rng(0)
     endmembers = rng.uniform(size=(size, 20))
@@ -100,21 +99,19 @@ def test_guesses_and_ridges_keep_the_solution_exact(size):
     )
 
 
-@pytest.mark.parametrize("max_rounds", [1, faces.MAX_ROUNDS])
 @pytest.mark.parametrize("sum_to_one", [False, True])
-def test_the_table_of_faces_agrees_with_a_factor_for_each_row(
-    monkeypatch, sum_to_one, max_rounds
-):
-    # After one round most rows are unsettled, and go to the other solver.
-    monkeypatch.setattr(faces, "MAX_ROUNDS", max_rounds)
-    monkeypatch.setattr("skhsi.utils.abundances.solve_on_faces", solve_on_faces.py_func)
+def test_the_table_of_faces_agrees_with_a_factor_for_each_row(sum_to_one):
     rng = np.random.default_rng(0)
     endmembers = rng.uniform(size=(6, 20))
     linear = mixtures(rng, endmembers, 60, noise=0.2) @ endmembers.T
     solver = NonnegativeSolver(endmembers @ endmembers.T, sum_to_one)
-    assert solver.maps is not None
-    by_table, solver.maps = solver(linear), None
+    by_table = solver(linear)
     assert 0.1 < np.mean(by_table == 0) < 0.9
+    solver.maps[1:] = (
+        np.nan
+    )  # No row outside the simplex settles, so all are handed on.
+    assert_allclose(by_table, solver(linear), atol=1e-10)
+    solver.maps = None
     assert_allclose(by_table, solver(linear), atol=1e-10)
 
 
