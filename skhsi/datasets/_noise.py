@@ -31,7 +31,7 @@ def add_noise(
     Returns
     -------
     Scene or ndarray
-        A scene with the same mask and bands if one was given, or else an array.
+        A scene with the same mask, bands and place if one was given, or else an array.
 
     Examples
     --------
@@ -46,8 +46,8 @@ def add_noise(
     if not isinstance(data, Scene):
         return values
     values.flags.writeable = False
-    names = None if data.band_names is None else list(data.band_names)
-    return Scene(values, wavelengths=data.wavelengths, fwhm=data.fwhm, band_names=names)
+    noisy = Scene(values, nodata=np.nan)  # The clean scene has judged what is fill.
+    return Scene.from_source(noisy.source, data.bands, data.georeference)
 
 
 def make_generator(random_state: Seed) -> np.random.Generator:

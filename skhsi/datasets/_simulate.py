@@ -60,6 +60,16 @@ def make_corner_scene(
         ``scene``, ``endmembers`` of shape (5, n_bands), ``endmember_names``, and
         ``abundances`` of shape (rows, cols, 5).
 
+    See Also
+    --------
+    make_mixed_scene : Patches of any number of materials.
+
+    References
+    ----------
+    Peng, Zhang, Sun, Gao and Yu, "Hyperspectral unmixing based on spatial and spectral
+    preprocessing prior and constrained non-negative matrix factorization", Journal of
+    Image and Graphics 22, 2017.
+
     Examples
     --------
     >>> data = make_corner_scene(shape=(21, 21), random_state=0)
@@ -120,6 +130,11 @@ def make_mixed_scene(
     Bunch
         ``scene``, ``endmembers`` of shape (n_endmembers, n_bands),
         ``endmember_names``, and ``abundances`` of shape (rows, cols, n_endmembers).
+
+    See Also
+    --------
+    make_field_scene : Labelled fields.
+    simulate_files : Simulated files.
 
     Examples
     --------
@@ -183,6 +198,11 @@ def make_field_scene(
         ``scene``; ``labels`` of shape (rows, cols), with 0 for unlabelled;
         ``classes``, 1 to ``n_classes``; ``class_names`` in that order; and
         ``endmembers``, ``endmember_names`` and ``abundances``.
+
+    See Also
+    --------
+    make_mixed_scene : Smooth mixtures.
+    simulate_files : Simulated files.
 
     Examples
     --------

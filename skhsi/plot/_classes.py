@@ -63,6 +63,10 @@ def plot_class_map(
     -------
     matplotlib.axes.Axes
 
+    See Also
+    --------
+    plot_map : A map of a quantity.
+
     Examples
     --------
     >>> ax = plot_class_map([[0, 1], [2, 2]], {1: "corn", 2: "oats"})
@@ -109,6 +113,10 @@ def plot_folds(cv: Any, X: Any, y: Any = None, *, axes: Any = None) -> Array:
     -------
     ndarray of shape (n_splits,)
         The axes.
+
+    See Also
+    --------
+    skhsi.model_selection.RegionKFold : Folds of whole regions.
 
     Examples
     --------

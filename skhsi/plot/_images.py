@@ -52,6 +52,10 @@ def plot_false_colour(
     -------
     matplotlib.axes.Axes
 
+    See Also
+    --------
+    plot_map : One band or quantity, with a colour bar.
+
     Examples
     --------
     >>> from skhsi.datasets import make_field_scene
@@ -106,6 +110,11 @@ def plot_abundances(
     -------
     ndarray of shape (n_endmembers,)
         The axes.
+
+    See Also
+    --------
+    plot_endmembers : Their spectra.
+    plot_residual : What they leave unexplained.
 
     Examples
     --------
@@ -216,6 +225,10 @@ def plot_residual(
     Returns
     -------
     matplotlib.axes.Axes
+
+    See Also
+    --------
+    plot_map : Any other quantity.
 
     Examples
     --------

@@ -52,6 +52,10 @@ def plot_simplex(
     -------
     matplotlib.axes.Axes
 
+    See Also
+    --------
+    plot_endmembers : The same endmembers as spectra.
+
     Examples
     --------
     >>> from skhsi.datasets import make_mixed_scene

@@ -56,6 +56,10 @@ def plot_spectra(
     -------
     matplotlib.axes.Axes
 
+    See Also
+    --------
+    plot_endmembers : Spectra beside their references.
+
     Examples
     --------
     >>> ax = plot_spectra([1, 2, 3, 4, 5], [500, 510, 520, 700, 710])
@@ -105,6 +109,10 @@ def plot_endmembers(
     Returns
     -------
     matplotlib.axes.Axes
+
+    See Also
+    --------
+    plot_matches : For pairs that a library match has made.
 
     Examples
     --------

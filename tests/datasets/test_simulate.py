@@ -157,3 +157,11 @@ def test_noise_leaves_its_input_alone():
     assert noisy.dtype == np.float32
     assert noisy.std() == pytest.approx(1, abs=0.03)
     assert (clean == 1).all()
+
+
+def test_a_noisy_scene_keeps_its_place_and_its_bands_positions():
+    cube = np.random.default_rng(0).uniform(1, 2, (4, 5, 6))
+    clean = Scene(cube, crs=32633, transform=(30, 0, 0, 0, -30, 0)).drop_bands([2])
+    noisy = add_noise(clean, 20, random_state=0)
+    assert (noisy.crs, noisy.transform) == (clean.crs, clean.transform)
+    assert noisy.band_indices.tolist() == [0, 1, 3, 4, 5]
