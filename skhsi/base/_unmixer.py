@@ -197,7 +197,12 @@ class Unmixer(TransformerMixin, BaseEstimator):
         ndarray of shape (n_pixels, n_bands)
         """
         check_is_fitted(self)
-        abundances = check_array(X, dtype=["f8", "f4"], input_name="abundances")
+        abundances = check_array(
+            X,
+            dtype=["f8", "f4"],
+            ensure_all_finite="allow-nan",
+            input_name="abundances",
+        )
         if abundances.shape[1] != len(self.endmembers_):
             raise ValueError(
                 f"Expected abundances of {len(self.endmembers_)} endmembers; got "

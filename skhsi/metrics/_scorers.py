@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.optimize import linear_sum_assignment
-from sklearn.pipeline import Pipeline
 
 from skhsi.metrics._unmixing import abundance_rmse, endmember_sad, reconstruction_rmse
 from skhsi.scene import Pixels
 from skhsi.utils.arrays import Array, unit_rows
+from skhsi.utils.pipelines import last_step
 
 Scorer = Callable[..., float]
 
@@ -62,27 +62,27 @@ def reconstruction_scorer(estimator: Any, X: Any, y: Any = None) -> float:
     """Score minus the reconstruction RMSE. Pass this function as ``scoring``.
 
     It always favours a larger simplex, so report it but do not tune by it. If the
-    model gives each pixel its own brightness, so does the reconstruction.
+    model gives each pixel its own brightness, so does the reconstruction. A pixel
+    that the model gives no answer counts as wholly unexplained.
     """
-    mixed = estimator.inverse_transform(estimator.transform(X))
-    if getattr(_last_step(estimator), "_constraint", None) == "scaled":
+    abundances = np.asarray(estimator.transform(X))
+    mixed = np.asarray(estimator.inverse_transform(np.nan_to_num(abundances)))
+    used = ~np.isnan(mixed).all(axis=0)  # A library may lack some bands.
+    mixed, spectra = np.nan_to_num(mixed[:, used]), np.asarray(X)[:, used]
+    if getattr(last_step(estimator), "_constraint", None) == "scaled":
         mixed = unit_rows(mixed)
-        mixed *= np.einsum("ij,ij->i", mixed, X)[:, None]
-    return -reconstruction_rmse(X, mixed)
-
-
-def _last_step(estimator: Any) -> Any:
-    """Look inside pipelines and fitted searches."""
-    if isinstance(estimator, Pipeline):
-        return _last_step(estimator[-1])
-    best = getattr(estimator, "best_estimator_", None)
-    return estimator if best is None else _last_step(best)
+        mixed *= np.einsum("ij,ij->i", mixed, spectra)[:, None]
+    return -reconstruction_rmse(spectra, mixed)
 
 
 def _score_endmembers(
     estimator: Any, X: Any, y: Any = None, *, reference: ArrayLike
 ) -> float:
-    return -endmember_sad(reference, _last_step(estimator).endmembers_)
+    found, reference = last_step(estimator).endmembers_, np.atleast_2d(reference)
+    if reference.shape[1] == found.shape[1]:  # Otherwise endmember_sad explains.
+        used = ~np.isnan(found).all(axis=0)  # A library may lack some bands.
+        found, reference = found[:, used], reference[:, used]
+    return -endmember_sad(reference, found)
 
 
 def _score_abundances(
@@ -91,7 +91,8 @@ def _score_abundances(
     if reference is None and y is None:
         raise ValueError("Give reference abundances to make_abundance_scorer, or as y.")
     expected = np.asarray(y) if reference is None else _look_up(reference, X)
-    found = np.asarray(estimator.transform(X))
+    # A pixel with no answer counts as zeros, so that rejecting pixels gains nothing.
+    found = np.nan_to_num(np.asarray(estimator.transform(X)))
     width = max(expected.shape[1], found.shape[1])
     expected, found = (
         np.pad(a, [(0, 0), (0, width - a.shape[1])]) for a in (expected, found)

@@ -7,7 +7,7 @@ import xarray
 from numpy.testing import assert_allclose, assert_array_equal
 
 from skhsi import Scene
-from skhsi.io import read_labels, read_scene, write_scene
+from skhsi.io import apply_to_file, read_labels, read_scene, write_map, write_scene
 from skhsi.unmixing import VCA
 
 pytestmark = pytest.mark.filterwarnings(
@@ -124,3 +124,17 @@ def test_xarray_keeps_the_bands_positions(cube):
     scene = Scene(cube).select_bands([1, 3, 4])
     back = Scene.from_xarray(scene.to_xarray().isel(band=[0, 2]))
     assert (back.band_indices.tolist(), back.wavelengths) == ([1, 4], None)
+
+
+def test_every_writer_expands_the_home_folder(tmp_path, monkeypatch):
+    for name in "HOME", "USERPROFILE":
+        monkeypatch.setenv(name, str(tmp_path))
+    scene = Scene(np.arange(1.0, 25).reshape(2, 4, 3))
+    written = [
+        write_scene("~/scene.img", scene),
+        write_map("~/map.tif", scene.cube),
+        apply_to_file(np.asarray, scene, "~/applied.tif", progress=False),
+    ]
+    for path in written:
+        assert path.parent == tmp_path
+        assert_array_equal(read_scene(path).cube, scene.cube)

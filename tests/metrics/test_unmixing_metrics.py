@@ -7,7 +7,8 @@ from sklearn.model_selection import KFold, cross_val_score
 
 from skhsi import metrics
 from skhsi.datasets import make_corner_scene
-from skhsi.unmixing import NFINDR
+from skhsi.library import SpectralLibrary
+from skhsi.unmixing import MESMA, NFINDR, LinearUnmixer
 
 
 def test_angles():
@@ -63,3 +64,22 @@ def test_scorers_prefer_the_right_model():
         assert 3 * score(5, scoring) > score(3, scoring)
     by_y = score(5, metrics.make_abundance_scorer(), np.asarray(pixels), table)
     assert by_y == pytest.approx(score(5, by_map))
+
+
+def test_scorers_count_a_pixel_with_no_answer_as_unexplained():
+    X, truth = np.array([[0.5, 0, 0], [0, 0, 0.3]]), np.array([[1, 0, 0], [0, 1, 0]])
+    mesma = MESMA([[0.5, 0, 0], [0, 0.5, 0]]).fit(X)
+    restored = mesma.inverse_transform(mesma.transform(X))
+    assert_allclose(restored, [X[0], [np.nan] * 3], atol=1e-12)
+    score = metrics.make_abundance_scorer()(mesma, X, truth)
+    assert score == pytest.approx(-np.sqrt(1 / 6))
+    assert metrics.reconstruction_scorer(mesma, X) == pytest.approx(-0.15 / np.sqrt(3))
+
+
+def test_scorers_leave_out_the_bands_that_a_library_lacks():
+    spectra = np.array([[0.5, 0.1, 0.1, 0.2], [0.1, 0.5, 0.3, 0.9]])
+    X = np.array([[0.4, 0.2], [0.1, 0.6]]) @ spectra
+    library = SpectralLibrary(spectra * [1, 1, 1, np.nan])
+    model = LinearUnmixer(library, "scaled").fit(X)
+    assert metrics.reconstruction_scorer(model, X) == pytest.approx(0, abs=1e-12)
+    assert metrics.make_endmember_scorer(spectra)(model, X) == 0

@@ -82,7 +82,7 @@ def apply_to_file(
     ['pca0', 'pca1']
     """
     scene = source if isinstance(source, Scene) else read_scene(source)
-    path = Path(output)
+    path = Path(output).expanduser()
     check_outputs(map_files(path), overwrite=overwrite, inputs=scene.files)
     job = BlockJob(model, method, scene)
     legend = Legend(class_names, colors, job.class_names, classes=job.class_values)

@@ -8,6 +8,7 @@ import numpy as np
 from skhsi.base import is_spatial
 from skhsi.scene import Pixels, Scene, Tiling, Window, flat_indices
 from skhsi.utils.arrays import Array, float_type
+from skhsi.utils.pipelines import last_step
 
 # The most input that a model is given at once, and the most output in one window.
 BATCH_BYTES = 2**26
@@ -71,7 +72,7 @@ class BlockJob:
         """Return the names that the model gives its outputs, if it gives any."""
         names: Any
         if self.method == "transform":
-            names = getattr(_last_step(self.model), "get_feature_names_out", list)()
+            names = getattr(last_step(self.model), "get_feature_names_out", list)()
         elif self.method == "predict":
             names = ["class"] if len(self._predicted_classes) else []
         else:
@@ -143,12 +144,6 @@ class BlockJob:
 def _default_method(model: Any) -> str:
     methods = ("predict", "transform", "__call__")
     return next((name for name in methods if hasattr(model, name)), methods[0])
-
-
-def _last_step(model: Any) -> Any:
-    if hasattr(model, "best_estimator_"):
-        return _last_step(model.best_estimator_)
-    return _last_step(model.steps[-1][1]) if hasattr(model, "steps") else model
 
 
 def _first_pixels(scene: Scene) -> Pixels:

@@ -84,9 +84,8 @@ def write_map(
     values = np.atleast_3d(values)
     valid = np.ones(values.shape[:2], bool) if like is None else like.mask
     if np.ma.is_masked(image):
-        valid = valid & ~np.atleast_3d(np.ma.getmaskarray(np.asanyarray(image))).any(
-            axis=2
-        )
+        is_masked = np.atleast_3d(np.ma.getmaskarray(np.asanyarray(image)))
+        valid = valid & ~is_masked.any(axis=2)
     legend = Legend(class_names, colors)
     if values.dtype.kind in "USO":
         valid = valid & is_labelled(values).all(axis=2)
@@ -100,7 +99,7 @@ def write_map(
         valid = valid & np.isfinite(values).all(axis=2)
         values = whole_numbers(np.where(valid[..., None], values, 0))
     result = Map(values, valid, like, band_names, legend)
-    return publish(Path(path), result, () if like is None else like.files, overwrite)
+    return publish(path, result, () if like is None else like.files, overwrite)
 
 
 def map_files(path: str | PathLike[str]) -> list[Path]:
@@ -108,7 +107,7 @@ def map_files(path: str | PathLike[str]) -> list[Path]:
 
     Sidecars count, since those of an earlier map would misdescribe a new one.
     """
-    path = Path(path)
+    path = Path(path).expanduser()
     suffix = path.suffix.lower()
     if suffix == ".hdr":
         is_doubled = Path(path.stem).suffix.lower() in DATA_SUFFIXES[1:]
@@ -138,18 +137,19 @@ def _refuse_foreign_header(header: Path, data: Path) -> None:
             )
 
 
-def publish(path: Path, image: Image, inputs: Sequence[Path], overwrite: bool) -> Path:
+def publish(
+    path: str | PathLike[str], image: Image, inputs: Sequence[Path], overwrite: bool
+) -> Path:
     """Write a map atomically, and return the file that holds its values."""
     files = map_files(path)
+    is_tiff = files[0].suffix.lower() in TIFF_SUFFIXES
     with atomic_outputs(files, overwrite=overwrite, inputs=inputs) as drafts:
         check_free_space(files[0], prod(image.shape) * image.dtype.itemsize)
-        if path.suffix.lower() in TIFF_SUFFIXES:
+        if is_tiff:
             write_geotiff(drafts[0], image)
         else:
             write_envi(drafts[0], drafts[1], image)
-        write_sidecar(
-            drafts[0], image, has_class_names=path.suffix.lower() not in TIFF_SUFFIXES
-        )
+        write_sidecar(drafts[0], image, has_class_names=not is_tiff)
     return files[0]
 
 

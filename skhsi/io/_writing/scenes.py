@@ -58,7 +58,7 @@ def write_scene(
             f"Expected a Scene; got {type(scene).__name__}. Wrap a cube in Scene(cube, "
             "wavelengths=...)."
         )
-    return publish(Path(path), _SceneImage(scene), scene.files, overwrite)
+    return publish(path, _SceneImage(scene), scene.files, overwrite)
 
 
 class _SceneImage(Image):

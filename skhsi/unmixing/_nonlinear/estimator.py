@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.utils import check_array
 
 from skhsi.base import (
     Rows,
@@ -168,7 +167,7 @@ class NonlinearUnmixer(Unmixer):
         ndarray of shape (n_pixels, n_bands)
         """
         spectra = super().inverse_transform(X)
-        spectra[:, self.used_bands_] = self._mixing.mix(check_array(X, dtype="f8"))
+        spectra[:, self.used_bands_] = self._mixing.mix(np.asarray(X, float))
         return spectra
 
     def _mixture_function(self) -> Callable[[Array], tuple[Array, Array]]:
