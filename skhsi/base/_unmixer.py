@@ -76,13 +76,26 @@ class Unmixer(TransformerMixin, BaseEstimator):
         -------
         self
         """
-        rows = check_spectra(self, X, reset=True)
-        self.constraint_, self.endmember_names_ = "full", None
         with serial_blas():
-            self.endmembers_ = np.array(self.find_endmembers(rows), rows.dtype)
-            self.n_endmembers_ = len(self.endmembers_)
-            self._keep_abundances(rows)
+            self._keep_abundances(self._learn(X))
         return self
+
+    def fit_endmembers(self, X: Any) -> Self:
+        """Fit, but keep no ``abundances_``, which saves a pass over a large file.
+
+        :func:`skhsi.io.apply_to_file` can then stream the abundances to a map.
+        """
+        with serial_blas():
+            self._learn(X)
+        return self
+
+    def _learn(self, X: Any) -> Rows:
+        rows = check_spectra(self, X, reset=True)
+        vars(self).pop("abundances_", None)
+        self.constraint_, self.endmember_names_ = "full", None
+        self.endmembers_ = np.array(self.find_endmembers(rows), rows.dtype)
+        self.n_endmembers_ = len(self.endmembers_)
+        return rows
 
     def find_endmembers(self, rows: Rows) -> ArrayLike:
         """Return ``(n_endmembers, n_bands)`` spectra. ``fit`` calls this.

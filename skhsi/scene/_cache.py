@@ -11,12 +11,14 @@ import pickle
 import threading
 import weakref
 from collections import OrderedDict, deque
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from itertools import count
+from math import prod
 from typing import Any, NamedTuple, TypeVar, cast
 
 from skhsi.scene._identity import content_name
 from skhsi.scene._spill import SpilledImage
+from skhsi.scene._tiling import Window
 from skhsi.utils.arrays import Array
 
 Result = TypeVar("Result")
@@ -29,6 +31,7 @@ MAX_FILE_TILE_BYTES = 2**27
 DISK_FACTOR = 8
 # Each of those files stays open, and the system limits a process's open files.
 MAX_FILES = 128
+DECODED = "decoded"
 
 
 class _Entry(NamedTuple):
@@ -101,6 +104,34 @@ class Token:
         key = (self.serial, name)
         return _fetch(_file_tiles, MAX_FILE_TILE_BYTES, key, load, None, min_entries=1)
 
+    def keep_decoded(
+        self,
+        shape: Sequence[int],
+        like: Array,
+        windows: Sequence[Window],
+        load: Callable[..., Array],
+    ) -> None:
+        """Decode a whole file into a temporary one, if the disk's share allows."""
+        limit = max_disk_bytes()
+        # Filtered tiles need room too.
+        if 2 * prod(shape) * like.itemsize > limit:
+            return
+        try:
+            entry = SpilledImage(shape, like, limit // MAX_FILES)
+        except OSError:
+            return
+        entry.fill(windows, load)
+        _fetch(
+            _spilled, limit, (self.serial, DECODED), tuple, None, pack=lambda *_: entry
+        )
+
+    def decoded(self) -> SpilledImage | None:
+        """Return what :meth:`keep_decoded` stored, unless it has been evicted."""
+        with _lock:
+            if entry := _spilled.get((self.serial, DECODED)):
+                _spilled.move_to_end((self.serial, DECODED))
+        return cast(SpilledImage | None, entry)
+
 
 class Memo(NamedTuple):
     """A scene's part of the cache: the results of one chain of steps on one source."""
@@ -147,8 +178,13 @@ class Memo(NamedTuple):
         """Return an image as :meth:`remember` does, but keep it in a temporary file."""
         key, limit = (self.token.serial, f"{self.lineage} {name}"), max_disk_bytes()
 
-        def spill(image: Array, _: object) -> SpilledImage:
-            return SpilledImage(image, least_size=limit // MAX_FILES)
+        def spill(image: Array, _: object) -> _Entry | SpilledImage:
+            try:
+                entry = SpilledImage(image.shape, image, limit // MAX_FILES)
+            except OSError:  # With this size, the image is returned but not kept.
+                return _pack(image, None)._replace(size=limit + 1)
+            entry.store(image)
+            return entry
 
         return _fetch(_spilled, limit, key, compute, None, pack=spill)
 

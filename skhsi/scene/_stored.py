@@ -149,10 +149,11 @@ class StoredSource(Source):
     def narrowed(self, window: Window) -> "StoredSource | None":
         """Return a small window of a large file, which then decodes no whole tile."""
         most = _pixels_in(TILE_BYTES, self.storage)
-        is_cached_whole = prod(self.shape[:2]) <= _pixels_in(
-            MAX_FILE_TILE_BYTES, self.storage
-        )
-        if not self.is_tiled or is_cached_whole or prod(window_shape(window)) > most:
+        if (
+            not self.is_tiled
+            or self._fits_tile_cache
+            or prod(window_shape(window)) > most
+        ):
             return None
         part = self._changed(self.shape[2], storage=WindowStorage(self.storage, window))
         Source.__init__(part, (*window_shape(window), self.shape[2]), self.dtype)
@@ -211,6 +212,25 @@ class StoredSource(Source):
             _in_strips(self._screen, raw, states[here])
         return self._overruled(states, (rows, cols))
 
+    def _scan(self) -> Array:
+        self._decode_once()
+        return super()._scan()
+
+    def _decode_once(self) -> None:
+        """Keep a large file's values on disk, since other passes follow a first one."""
+        if (
+            self.is_tiled
+            and not self._fits_tile_cache
+            and self._token.decoded() is None
+        ):
+            storage, windows = self.storage, list(self.tiling.windows())
+            like = self._raw_tile(*self._glance)
+            self._token.keep_decoded(storage.shape, like, windows, storage.load)
+
+    @property
+    def _fits_tile_cache(self) -> bool:
+        return prod(self.shape[:2]) <= _pixels_in(MAX_FILE_TILE_BYTES, self.storage)
+
     def _overruled(self, states: Array, window: Window) -> Array:
         states = np.where(self.storage.load_mask(*window), states, DECLARED)
         return with_preset(states, self.preset, window)
@@ -233,6 +253,7 @@ class StoredSource(Source):
             yield from self._all_raw()
 
     def _all_raw(self) -> Iterator[Array]:
+        self._decode_once()
         return (self._raw_tile(*tile, keep=False) for tile in self.tiling.windows())
 
     def _raw_pieces(self, rows: slice, cols: slice) -> Iterator[tuple[Window, Array]]:
@@ -244,7 +265,11 @@ class StoredSource(Source):
 
     def _raw_tile(self, rows: slice, cols: slice, *, keep: bool = True) -> Array:
         load = partial(self.storage.load, rows, cols)
-        if not self.is_tiled or not keep:
+        if not self.is_tiled:
+            return load()
+        if (decoded := self._token.decoded()) is not None:
+            return decoded.read((rows, cols))
+        if not keep:
             return load()
         return self._token.remember_file_tile(f"{rows} {cols}", load)
 
