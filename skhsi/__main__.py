@@ -1,6 +1,6 @@
 """``python -m skhsi``."""
 
-from skhsi.cli import main
+from skhsi.cli import run_as_program
 
 if __name__ == "__main__":
-    raise SystemExit(main())
+    raise SystemExit(run_as_program())

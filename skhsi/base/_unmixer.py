@@ -13,11 +13,12 @@ from sklearn.base import (
 from sklearn.utils import Tags, check_array
 from sklearn.utils.validation import check_is_fitted
 
+from skhsi.base._errors import rms_errors
 from skhsi.base._measured import measured_spectra
 from skhsi.base._validation import check_spectra
 from skhsi.scene import Rows, map_rows
 from skhsi.utils.abundances import AbundanceSolver
-from skhsi.utils.arrays import Array, row_norms, unit_rows
+from skhsi.utils.arrays import Array
 from skhsi.utils.likelihood import cone_vertices, fitted_log_likelihood
 from skhsi.utils.sampling import subsample
 from skhsi.utils.threads import serial_blas
@@ -114,16 +115,13 @@ class Unmixer(TransformerMixin, BaseEstimator):
         """Return the fitted map from a block to its abundances and its RMS errors."""
         used = np.isfinite(self.endmembers_).all(axis=0)
         endmembers, solve = self.endmembers_[:, used], self.abundance_function()
+        is_free = self._constraint == "scaled"
 
         def misfit(block: Array) -> tuple[Array, Array]:
             abundances = solve(block).astype(block.dtype, copy=False)
             mixtures = abundances @ endmembers.astype(block.dtype)
             spectra = block if used.all() else block.compress(used, axis=1)
-            if self._constraint == "scaled":
-                mixtures = unit_rows(mixtures)
-                mixtures *= np.einsum("ij,ij->i", mixtures, spectra).clip(0)[:, None]
-            mixtures -= spectra
-            return abundances, row_norms(mixtures) / int(used.sum()) ** 0.5
+            return abundances, rms_errors(spectra, mixtures, is_brightness_free=is_free)
 
         return misfit
 

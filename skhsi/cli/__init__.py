@@ -1,5 +1,5 @@
 """The ``skhsi`` command."""
 
-from skhsi.cli._main import main
+from skhsi.cli._main import main, run_as_program
 
-__all__ = ["main"]
+__all__ = ["main", "run_as_program"]

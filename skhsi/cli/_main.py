@@ -1,5 +1,6 @@
 """Running a command, and reporting what goes wrong in one line."""
 
+import gc
 import importlib
 import io
 import re
@@ -13,6 +14,7 @@ from skhsi.cli._parser import parse
 from skhsi.cli._progress import showing_progress
 
 INTERRUPTED = 130
+GC_THRESHOLD = 100_000
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -42,6 +44,16 @@ def main(argv: Sequence[str] | None = None) -> int:
     finally:
         signal.signal(signal.SIGTERM, previous)
     return 0
+
+
+def run_as_program() -> int:
+    """Run the command line in a process that ends with it."""
+    # Most objects are those of the modules, which stay to the end. Searching them for
+    # garbage, at each import and at exit, would take a tenth of a command's time.
+    gc.set_threshold(GC_THRESHOLD)
+    status = main()
+    gc.freeze()
+    return status
 
 
 def _describe(error: Exception) -> str:

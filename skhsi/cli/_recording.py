@@ -20,15 +20,27 @@ class RecordingUnmixer:
         self._unmixer = unmixer
         self._previewed = previewed
         self._step = -(-max(scene.shape[:2]) // PREVIEW_SIDE)
+        self._is_counted = np.zeros(scene.shape[0] * scene.shape[1], bool)
+        self._totals = np.zeros(unmixer.n_endmembers_)
         self.residual = np.full(scene.shape[:2], np.nan, np.float32)
         shape = self.residual[:: self._step, :: self._step].shape
         self.preview = np.full((*shape, len(previewed)), np.nan, np.float32)
 
+    @property
+    def mean_abundances(self) -> Array:
+        """The means over the pixels that have an answer."""
+        return np.asarray(self._totals / max(1, np.count_nonzero(self._is_counted)))
+
     def predict(self, pixels: Pixels) -> Array:
         """Return the abundances."""
         abundances, errors = self._unmixer.decompose(pixels)
-        self.residual.reshape(-1)[pixels.flat_index] = errors
+        index = pixels.flat_index
+        self.residual.reshape(-1)[index] = errors
+        # The first few pixels come twice, since they also serve as a trial.
+        is_new = ~self._is_counted[index] & ~np.isnan(abundances[:, 0])
+        self._is_counted[index[is_new]] = True
+        self._totals += np.einsum("ij->j", abundances.compress(is_new, 0), dtype=float)
         cells, offsets = np.divmod(pixels.coords, self._step)
-        drawn = ~offsets.any(axis=1)
+        drawn = (offsets[:, 0] == 0) & (offsets[:, 1] == 0)
         self.preview[tuple(cells[drawn].T)] = abundances[drawn][:, self._previewed]
         return abundances

@@ -18,8 +18,8 @@ from skhsi.unmixing import AutoUnmixer, FractionUnmixer, LinearUnmixer
 from skhsi.utils import Array, distinct_names
 
 ENDMEMBERS = "endmembers.csv"
-KNOWN_FITTED_PIXELS = 2**18
 MOST_PANELS = 12
+N_RANKING_PIXELS = 2**14
 # An option, and those of which it needs one.
 NEEDS = {
     "select": ("library", "endmembers"),
@@ -45,10 +45,8 @@ def run(arguments: Namespace) -> None:
     report = [f"Scene: {scene!r}"]
     maps = [prefix + name for prefix in scenes for name in ("abundances", "residual")]
     with results(arguments, report, maps, [ENDMEMBERS], inputs) as drafts:
-        sample = scene.pixels()
-        if arguments.endmembers:  # Only the mean abundances come from the fit.
-            sample = sample.sample(KNOWN_FITTED_PIXELS, arguments.seed)
-        model, names, matches = _fit(arguments, sample, library)
+        pixels = scene.pixels()
+        model, names, matches = _fit(arguments, pixels, library)
         doubts = list(_doubts(names, matches)) if matches else []
         for doubt in doubts:
             warnings.warn(doubt, stacklevel=1)
@@ -62,9 +60,7 @@ def run(arguments: Namespace) -> None:
             model.endmembers_, names, wavelengths=scene.wavelengths, fwhm=scene.fwhm
         )
         write_library(drafts.folder / ENDMEMBERS, endmembers)
-        shares = np.array([np.nanmean(a, dtype=float) for a in model.abundances_.T])
-        del model.abundances_  # As large as a map, which is streamed instead.
-        shown = np.sort(np.argsort(-shares)[:MOST_PANELS])
+        shown = _most_abundant(model, pixels, arguments.seed)
         for prefix, each in scenes.items():  # The first image is last, for the summary.
             recorder = RecordingUnmixer(model, each, shown)
             drafts.stream(f"{prefix}abundances", recorder, each, band_names=names)
@@ -77,11 +73,10 @@ def run(arguments: Namespace) -> None:
         )
         figure.savefig(drafts.folder / OVERVIEW)
         report += [
-            f"Model: {_describe(model)}, given "
-            f"{len(sample):,} of the {np.count_nonzero(scene.mask):,} valid pixels",
+            f"Model: {_describe(model)}, given {len(pixels):,} valid pixels",
             f"Mean RMS residual: {residual.mean(dtype=float, where=scene.mask):.4g}",
             "",
-            *_table(names, shares, matches),
+            *_table(names, recorder.mean_abundances, matches),
             *(doubts and ["", *doubts]),
         ]
 
@@ -99,26 +94,26 @@ def _check_combination(arguments: Namespace) -> None:
 
 
 def _fit(
-    arguments: Namespace, sample: Pixels, library: SpectralLibrary | None
+    arguments: Namespace, pixels: Pixels, library: SpectralLibrary | None
 ) -> tuple[Unmixer, list[str], Matches | None]:
     """Return the fitted model, its endmembers' names, and their library matches."""
     if library is not None and arguments.endmembers:
-        known = _fit_known(arguments, sample, library)
+        known = _fit_known(arguments, pixels, library)
         return known, known.get_feature_names_out().tolist(), None
     model = AutoUnmixer(arguments.n_endmembers, random_state=arguments.seed)
     if library is None:
-        count = len(model.fit(sample).endmembers_)
+        count = len(model.fit_endmembers(pixels).endmembers_)
         return model, [f"endmember {number + 1}" for number in range(count)], None
 
-    _match(arguments, library, sample[:1])  # Refuses a library before the long fit.
-    scene, found = sample.scene, model.fit(sample).endmembers_
+    _match(arguments, library, pixels[:1])  # Refuses a library before the long fit.
+    scene, found = pixels.scene, model.fit_endmembers(pixels).endmembers_
     spectra = SpectralLibrary(found, wavelengths=scene.wavelengths, fwhm=scene.fwhm)
     matches = _match(arguments, library, spectra)
     return model, distinct_names(matches.names[:, 0]).tolist(), matches
 
 
 def _fit_known(
-    arguments: Namespace, sample: Pixels, library: SpectralLibrary
+    arguments: Namespace, pixels: Pixels, library: SpectralLibrary
 ) -> Unmixer:
     if arguments.scale_spectra is not None:
         library = library.scaled(arguments.scale_spectra)
@@ -133,11 +128,19 @@ def _fit_known(
     else:
         model = FractionUnmixer(library, random_state=arguments.seed)
     try:
-        return model.fit(sample)
+        return model.fit_endmembers(pixels)
     except UnitsError as error:
         factor = error.factor * (arguments.scale_spectra or 1)
         error.add_note(f"Here, pass --scale-spectra {factor:g}.")
         raise
+
+
+def _most_abundant(model: Unmixer, pixels: Pixels, seed: int) -> Array:
+    """Return the numbers of the endmembers that the overview has room for."""
+    if model.n_endmembers_ <= MOST_PANELS:
+        return np.arange(model.n_endmembers_)
+    totals = np.nansum(model.transform(pixels.sample(N_RANKING_PIXELS, seed)), axis=0)
+    return np.sort(np.argsort(-totals)[:MOST_PANELS])
 
 
 def _match(

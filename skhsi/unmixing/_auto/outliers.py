@@ -22,8 +22,9 @@ def mahalanobis(moments: Moments, n_axes: int) -> Callable[[Array], Array]:
     axes, weights = axes[:n_axes].T, 1 / values[:n_axes] - 1 / rest
 
     def distances(spectra: Array) -> Array:
-        offsets = spectra - moments.mean
-        return (offsets @ axes) ** 2 @ weights + row_norms(offsets) ** 2 / rest
+        offsets = spectra - moments.mean.astype(spectra.dtype)
+        products = offsets @ axes.astype(spectra.dtype, order="C")
+        return products**2 @ weights + row_norms(offsets) ** 2 / rest
 
     return distances
 
