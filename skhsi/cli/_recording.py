@@ -29,7 +29,7 @@ class RecordingUnmixer:
     @property
     def mean_abundances(self) -> Array:
         """The means over the pixels that have an answer."""
-        return np.asarray(self._totals / max(1, np.count_nonzero(self._is_counted)))
+        return np.asarray(self._totals / (self._is_counted.sum() or 1))
 
     def predict(self, pixels: Pixels) -> Array:
         """Return the abundances."""

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 # Larger images are thinned out: no screen shows more, and drawing copies them often.
 LONGEST_SIDE = 1200
+FINEST_DOTS_PER_INCH = 250
 LEGEND_ROWS = 20
 NO_DATA_COLOUR = "0.93"
 PAGE_INCHES = 14
@@ -68,9 +69,13 @@ def several_axes(axes: Any, count: int, shape: tuple[int, ...]) -> Array:
     return flat[:count]
 
 
-def thinned(image: Array) -> Array:
-    """Return a view of the pixels that are drawn."""
-    step = math.ceil(max(image.shape[:2]) / LONGEST_SIDE)
+def thinned(image: Array, ax: Axes | None = None) -> Array:
+    """Return a view of the pixels that are drawn, which are fewer in a small panel."""
+    side = LONGEST_SIDE
+    if ax is not None:
+        inches = max(ax.bbox.size) / ax.figure.dpi
+        side = min(side, math.ceil(inches * FINEST_DOTS_PER_INCH))
+    step = math.ceil(max(image.shape[:2]) / side)
     return image[::step, ::step]
 
 

@@ -88,7 +88,7 @@ def plot_class_map(
     codes = np.zeros(image.shape, np.int32)
     codes.flat[index] = np.searchsorted(present, values) + 1
     ax = one_axes(ax)
-    show(ax, table[thinned(codes)], image.shape, like, interpolation="nearest")
+    show(ax, table[thinned(codes, ax)], image.shape, like, interpolation="nearest")
     if legend:
         patches = [matplotlib("patches").Patch(color=row) for row in table[1:]]
         side_legend(ax, patches, [str(class_names.get(c, c)) for c in classes])

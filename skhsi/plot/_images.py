@@ -65,15 +65,18 @@ def plot_false_colour(
     """
     scene = scene if isinstance(scene, Scene) else Scene(scene)
     chosen = _three_bands(scene, wavelengths, bands)
-    thin = _thinned_scene(scene, chosen)
-    visible = thinned(scene.mask)
+    ax = one_axes(ax)
+    thin = _thinned_scene(scene, chosen, ax)
+    visible = thinned(scene.mask, ax)
     rgba = np.zeros((*visible.shape, 4), np.float32)
     if visible.any():
-        values = thin[visible]
-        low, high = np.percentile(values, percentiles, axis=0)
-        stretched = (values - low) / np.where(high > low, high - low, 1)
-        rgba[visible, :3], rgba[visible, 3] = stretched.clip(0, 1), 1
-    ax = one_axes(ax)
+        for channel in range(3):
+            values = thin[..., channel][visible]
+            low, high = np.percentile(values, percentiles)
+            rgba[..., channel][visible] = ((values - low) / (high - low or 1)).clip(
+                0, 1
+            )
+        rgba[..., 3] = visible
     show(ax, rgba, scene.shape, scene)
     if scene.wavelengths is None:
         ax.set_title("RGB: bands {}, {}, {}".format(*chosen))
@@ -188,7 +191,7 @@ def plot_map(
     >>> plot_map([[1, 2], [3, 4]], like=scene).get_xlabel()
     'Easting (m)'
     """
-    thin, shape = _drawn_part(values, ("rows", "cols"))
+    thin, shape = _drawn_part(values, ("rows", "cols"), ax)
     finite = thin[np.isfinite(thin)].astype(float)
     low, high = _colour_limits(finite, vmin, vmax, percentile)
     ax = one_axes(ax)
@@ -274,22 +277,22 @@ def _beyond(values: Array, low: float, high: float) -> str:
 
 
 def _drawn_part(
-    values: ArrayLike | Scene, dimensions: tuple[str, ...]
+    values: ArrayLike | Scene, dimensions: tuple[str, ...], ax: Axes | None = None
 ) -> tuple[Array, tuple[int, ...]]:
     """Return the pixels of a map that are drawn, and its full shape."""
     if not isinstance(values, Scene):
         image = as_image(values, dimensions)
-        return thinned(image), image.shape
-    thin = _thinned_scene(values, np.arange(values.shape[2]))
+        return thinned(image, ax), image.shape
+    thin = _thinned_scene(values, np.arange(values.shape[2]), ax)
     is_flat = len(dimensions) == 2 and values.shape[2] == 1
     return as_image(thin[..., 0] if is_flat else thin, dimensions), values.shape
 
 
-def _thinned_scene(scene: Scene, bands: Array) -> Array:
+def _thinned_scene(scene: Scene, bands: Array, ax: Axes | None) -> Array:
     """Read only the pixels that are drawn, with NaN where they are masked."""
     drawn = np.zeros(scene.shape[:2], bool)
-    thinned(drawn)[...] = True
-    visible = thinned(scene.mask)
+    thinned(drawn, ax)[...] = True
+    visible = thinned(scene.mask, ax)
     thin = np.full((*visible.shape, len(bands)), np.nan, scene.dtype)
     if visible.any():
         thin[visible] = map_rows(lambda block: block[:, bands], scene.pixels(drawn))
