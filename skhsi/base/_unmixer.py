@@ -92,7 +92,7 @@ class Unmixer(TransformerMixin, BaseEstimator):
 
     def _learn(self, X: Any) -> Rows:
         rows = check_spectra(self, X, reset=True)
-        vars(self).pop("abundances_", None)
+        self.__dict__.pop("abundances_", None)
         self.constraint_, self.endmember_names_ = "full", None
         self.endmembers_ = np.array(self.find_endmembers(rows), rows.dtype)
         self.n_endmembers_ = len(self.endmembers_)

@@ -147,16 +147,13 @@ class TestOptions:
         write_tiff("fill.tif", np.full((5, 5, 20), -0.005))
         assert "fill" in skhsi("unmix fill.tif -o out").err
 
-    def test_a_sample_is_seeded_and_every_pixel_is_still_mapped(
-        self, skhsi, truth, read_aligned, monkeypatch
-    ):
-        monkeypatch.setattr(_unmix, "KNOWN_FITTED_PIXELS", 600)
-        assert "given 1,224 of the 1,224" in skhsi("unmix in.tif -o blind -n 3").out
-        line = "unmix in.tif -o out --endmembers blind/endmembers.csv --overwrite"
-        reports = [skhsi(f"{line} --seed {seed}").out for seed in (1, 1, 2)]
-        assert reports[0] == reports[1] != reports[2]
-        assert "given 600 of the 1,224" in reports[0]
-        assert read_aligned("out/residual.tif", "in.tif")[0].count() == 1224
+    def test_the_reported_means_are_those_of_the_map(self, skhsi, truth, read_aligned):
+        assert "given 1,224 valid pixels" in skhsi("unmix in.tif -o blind -n 3").out
+        report = skhsi("unmix in.tif -o out --endmembers blind/endmembers.csv").out
+        maps = read_aligned("out/abundances.tif", "in.tif")[0]
+        assert maps.count() == 3 * 1224
+        for mean in maps.mean(axis=(0, 1)):
+            assert f" {mean:.3f}\n" in report
 
 
 @pytest.mark.usefixtures("truth", "no_fit")

@@ -103,6 +103,13 @@ def test_a_feature_in_a_gap_is_not_put_at_its_edge():
     np.testing.assert_allclose(found, [np.nan, 2110], atol=0.3)
 
 
+def test_bands_that_a_product_set_to_zero_are_no_absorption():
+    scene = Scene(np.tile(absorbing(NM) * (NM != 2300), (9, 9, 1)), wavelengths=NM)
+    with pytest.warns(UserWarning, match="0 throughout"):
+        found = np.array(AbsorptionFeatures(RANGE).fit_transform(scene.pixels()))
+    assert found[0] == pytest.approx([2206, 0.3, 40], abs=0.2)
+
+
 def test_a_library_lacks_only_the_ranges_in_which_it_has_missing_values():
     spectra = np.tile(absorbing(NM), (3, 1))
     spectra[1, NM == 2030] = spectra[2, NM == 2250] = np.nan

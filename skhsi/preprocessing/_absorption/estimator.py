@@ -7,13 +7,14 @@ from typing import Any, Self
 
 import numpy as np
 
-from skhsi.base import Preprocessor, check_number, check_spectra
+from skhsi.base import Preprocessor, check_number, check_spectra, typical_spectra
 from skhsi.library import SpectralLibrary
 from skhsi.preprocessing._absorption.measuring import QUANTITIES, measure
 from skhsi.preprocessing._absorption.sampling import Sampling
 from skhsi.preprocessing._continuum import own_or_given_wavelengths
 from skhsi.scene import Pixels
 from skhsi.utils.arrays import Array
+from skhsi.utils.fill import blank_bands
 from skhsi.utils.wavelengths import limits_in_nanometres
 
 
@@ -81,8 +82,8 @@ class AbsorptionFeatures(Preprocessor):
         self.wavelengths = wavelengths
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        """Find each range's bands. Nothing is learned from the values."""
-        check_spectra(self, _without_missing(X), reset=True)
+        """Find each range's bands. Those that are 0 in every pixel are left out."""
+        rows = check_spectra(self, _without_missing(X), reset=True)
         self._min_depth = check_number(self.min_depth, "min_depth", 0, 1)
         centres = self.wavelengths_ = own_or_given_wavelengths(self)
         if centres is None:
@@ -91,7 +92,11 @@ class AbsorptionFeatures(Preprocessor):
                 "to read_scene, to Scene or, for a plain array, to AbsorptionFeatures."
             )
         self.ranges_ = _checked_ranges(self.ranges, centres)
-        self._samplings = [Sampling.of(centres, *limits) for limits in self.ranges_]
+        is_library = isinstance(X, SpectralLibrary)
+        used = ~blank_bands(X.spectra if is_library else typical_spectra(rows))
+        self._samplings = [
+            Sampling.of(centres, used, *limits) for limits in self.ranges_
+        ]
         for (low, high), sampling in zip(self.ranges_, self._samplings, strict=True):
             if stretches := sampling.uncovered(low, high):
                 listed = " or ".join(f"{a:.0f} and {b:.0f}" for a, b in stretches)

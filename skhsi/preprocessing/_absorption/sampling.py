@@ -38,9 +38,9 @@ class Sampling:
     spline_weights: Array
 
     @classmethod
-    def of(cls, wavelengths: Array, low: float, high: float) -> "Sampling":
-        """Find the bands from ``low`` to ``high``, and refuse too few."""
-        order = np.argsort(wavelengths, kind="stable")
+    def of(cls, wavelengths: Array, used: Array, low: float, high: float) -> "Sampling":
+        """Find the bands marked ``used`` from ``low`` to ``high``; refuse too few."""
+        order = np.flatnonzero(used)[np.argsort(wavelengths[used], kind="stable")]
         steps = np.diff(wavelengths[order])
         # Where spectrometers overlap, a spline through both would swing wildly.
         starts = np.flatnonzero([True, *(UNEVENNESS * steps > _usual(steps))])
