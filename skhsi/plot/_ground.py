@@ -8,9 +8,8 @@ import numpy as np
 
 from skhsi.scene import Georeference, Scene, Swath
 from skhsi.utils.arrays import Array
-from skhsi.utils.extras import import_extra
+from skhsi.utils.globe import geocentric
 
-GEOCENTRIC = "EPSG:4978"
 # Pixels on no grid get the grid that fits them, if it misplaces none by more than
 # this share of the image's longer side.
 MOST_MISFIT = 0.01
@@ -88,14 +87,11 @@ def _steps(grid: Georeference, shape: tuple[int, ...]) -> Array | None:
     samples = np.array([[0.5, 0.5], [0, 0], [0, 1], [1, 0], [1, 1]]) * shape[::-1]
     offsets = np.array([[0, 0], [0.01, 0], [0, 0.01]])
     x, y = grid.to_ground(samples[:, None] + offsets).reshape(-1, 2).T
-    try:
-        with import_extra("rasterio", "io").Env():  # Keeps GDAL from printing errors.
-            warp = import_extra("rasterio.warp", "io")
-            points = np.transpose(warp.transform(crs, GEOCENTRIC, x, y, 0 * x))
-    except Exception:  # GDAL's error has no public class. The map is not of the Earth.
+    points = geocentric(crs, x, y)
+    if np.isnan(points).all():  # The map is not of the Earth.
         plane = np.reshape(grid.transform, (2, 3))[:, :2]
         return None if crs.is_geographic else plane * crs.units_factor[1]
-    if not np.isfinite(points).all():
+    if np.isnan(points).any():
         return None
     points = points.reshape(len(samples), 3, 3)
     moves = (points[:, 1:] - points[:, :1]) / offsets.max()

@@ -76,3 +76,11 @@ def test_mapped_areas(grid, unit, total):
     labels = np.tile([1, 1, 5, 0], (180, 1))
     areas, found = mapped_areas(labels, Scene(np.ones((180, 4, 1)), **grid))
     assert (areas, found) == (pytest.approx({1: total / 2, 5: total / 4}, 1e-4), unit)
+
+
+def test_web_mercator_does_not_swell_areas():
+    north = np.radians(52.5)
+    top = 6378137 * np.arcsinh(np.tan(north))
+    grid = {"crs": "EPSG:3857", "transform": (100, 0, 1.5e6, 0, -100, top)}
+    areas, _ = mapped_areas([[1]], Scene(np.ones((1, 1, 3)), **grid))
+    assert areas[1] == pytest.approx(np.cos(north) ** 2, 0.003)  # As on a sphere.
