@@ -36,9 +36,7 @@ def fit(cls, scene, unit=1.0, labels=LABELS):
     X, y = scene.labelled(labels)
     endmembers = DATA.endmembers[:, : scene.shape[2]] * unit
     count = min(3, len(X[::3]), scene.shape[2])
-    model = build(
-        cls, endmembers, n_endmembers=count, max_rmse=0.025 * unit, white=unit
-    )
+    model = build(cls, endmembers, n_endmembers=count, white=unit)
     return model.fit(X[::3], y[::3])
 
 
@@ -200,7 +198,10 @@ def test_awkward_values_spread_no_nan(cls):
     cube[..., 3] = 0.25
     cube[..., 7] -= cube[..., 7].mean()
     cube[0, 0], cube[5, 5], cube[0, 3] = 0, 0, cube[0, 6]
-    assert np.isfinite(run(cls, cube)).all()
+    found = run(cls, cube, nodata=np.nan)
+    is_answered = np.isfinite(found).reshape(len(found), -1).all(axis=1)
+    black = [0, 5 * 21 + 5] if cls.__name__ == "FractionUnmixer" else []
+    assert np.flatnonzero(~is_answered).tolist() == black  # It has no cover to share.
 
 
 @every_estimator

@@ -62,7 +62,7 @@ def test_isolated_pixels_have_only_their_spectra(fields):
     X, y = Scene(fields.scene.cube, mask=chessboard).labelled(fields.labels)
     model = AutoClassifier().fit(X[::7], y[::7])
     assert (model.scales_, model.smoothing_) == (((0, 0),), 0)
-    assert model.score(X, y) > 0.6
+    assert model.score(X, y) > 0.8
 
 
 def test_one_label_a_class_in_noiseless_fields():
@@ -158,7 +158,9 @@ def test_light_labels_give_way_to_heavy_ones(fields):
     is_wrong = np.arange(len(y)) % 2 == 0
     given = np.where(is_wrong, y % 6 + 1, y)
     assert AutoClassifier().fit(X, given).score(X, y) < 0.7
-    assert AutoClassifier().fit(X, given, np.where(is_wrong, 1e-4, 1)).score(X, y) > 0.9
+    assert (
+        AutoClassifier().fit(X, given, np.where(is_wrong, 1e-4, 1)).score(X, y) > 0.99
+    )
 
 
 def test_class_weights_multiply_the_odds(fields):
@@ -187,7 +189,7 @@ def pines(data_home):
     return data, *data.scene.labelled(data.labels)
 
 
-@pytest.mark.parametrize(("train_size", "floor"), [(0.1, 0.994), (10, 0.91), (5, 0.85)])
+@pytest.mark.parametrize(("train_size", "floor"), [(0.1, 0.995), (10, 0.91), (5, 0.85)])
 def test_indian_pines(pines, train_size, floor):
     assert accuracy(AutoClassifier(), *pines[1:], splits(train_size)) >= floor
 
@@ -235,6 +237,7 @@ def test_salinas_a(data_home):
     assert_beats_the_baselines(*data.scene.labelled(data.labels), splits(3))
 
 
+@pytest.mark.filterwarnings("ignore:1 pixels are 0 in every band")
 def test_potsdam(data_home):
     folder = data_home / "enmap_potsdam"
     if not folder.exists():

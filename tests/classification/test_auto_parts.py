@@ -92,7 +92,7 @@ def test_rows_beyond_the_centres_still_count(monkeypatch):
     monkeypatch.setattr(local, "MAX_CENTRES", 150)
     model = fit_local(points, labels)[0]
     assert len(model.expansion.centres) == 150
-    assert np.abs(model(points).scores - exact).mean() < 0.015
+    assert np.abs(model(points).scores - exact).mean() < 0.004
 
 
 def test_the_blend_recovers_the_factors_that_drew_the_labels():

@@ -99,6 +99,7 @@ def test_the_flat_benchmarks(data_home):
     assert read_scene(path).shape == (100, 100, 198)
 
 
+@pytest.mark.filterwarnings("ignore:1 pixels are 0 in every band")
 def test_the_potsdam_tiles_make_a_scene_with_holes(data_home, gdal):
     paths = sorted((data_home / "enmap_potsdam/images").iterdir())
     label_paths = [path.parent.with_name("labels") / path.name for path in paths]

@@ -44,6 +44,7 @@ def test_dead_and_bad_bands_go_before_pixels_are_masked(envi, cube):
     assert_array_equal(scene.pixels(), cube.reshape(-1, 5)[:-1, ::2])
 
 
+@pytest.mark.filterwarnings("ignore:.* They are taken for fill")
 def test_an_undeclared_border_does_not_keep_a_dead_band(envi, cube):
     values = cube.astype("f4")
     values[..., 2] = np.nan

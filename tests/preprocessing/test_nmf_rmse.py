@@ -77,12 +77,15 @@ def test_it_beats_plain_nmf_of_as_many_features_on_indian_pines(data_home):
     pixels, y = data.scene.labelled(data.labels)
 
     def accuracy(step):
-        """Average over seeds, each of which draws the step's sample and a split."""
-        scores = []
-        for seed in range(3):
-            features = scale(step.set_params(random_state=seed).fit_transform(pixels))
-            cv = PerClassShuffleSplit(1, random_state=seed)
-            scores.append(cross_val_score(SVC(C=100), features, y, cv=cv))
-        return np.mean(scores)
+        cv = PerClassShuffleSplit(2, random_state=0)
+        features = scale(step.fit_transform(pixels))
+        return cross_val_score(SVC(C=100), features, y, cv=cv).mean()
 
-    assert accuracy(NMFRMSE()) > max(accuracy(NMFRMSE(10, keep=1)), accuracy(NMF(10)))
+    chosen, unchosen = (
+        np.array([accuracy(NMFRMSE(**given, random_state=seed)) for seed in range(3)])
+        for given in ({}, {"n_components": 10, "keep": 1})
+    )
+    assert chosen.min() > accuracy(NMF(10, random_state=0)) + 0.15
+    # The seed draws the sample and the start, which are worth up to four points.
+    assert (chosen > unchosen - 0.005).all()
+    assert chosen.mean() > unchosen.mean() + 0.01

@@ -13,6 +13,7 @@ from skhsi.unmixing import NFINDR
 
 FIELDS = make_field_scene(shape=(40, 40), n_bands=30, snr=25, random_state=0)
 BORDER = np.indices((40, 40))[1] < 5
+plants_fill = pytest.mark.filterwarnings("ignore:.* They are taken for fill")
 
 
 def with_fill(cube, fill, bands=slice(None)):
@@ -39,7 +40,6 @@ def test_fill_is_masked_with_a_warning_unless_it_is_kept(scene_of, fill, unit):
     assert scene_of(cube, nodata=np.nan).mask.all()
 
 
-@pytest.mark.filterwarnings("error")
 def test_what_is_declared_or_masked_gets_no_warning(scene_of):
     for fill in 0, -9999:
         cube = with_fill(FIELDS.scene.cube, fill)
@@ -47,6 +47,7 @@ def test_what_is_declared_or_masked_gets_no_warning(scene_of):
         assert_array_equal(scene_of(cube, mask=~BORDER).mask, ~BORDER)
 
 
+@plants_fill
 def test_a_lone_marker_in_one_band_is_found_and_goes_with_its_band(scene_of):
     cube = FIELDS.scene.cube.copy()
     cube[39, 38, 7] = -9999
@@ -55,6 +56,7 @@ def test_a_lone_marker_in_one_band_is_found_and_goes_with_its_band(scene_of):
     assert scene.drop_bands([7]).mask.all()
 
 
+@plants_fill
 def test_fewer_bands_neither_unmask_fill_nor_mask_dark_pixels(scene_of):
     cube = with_fill(FIELDS.scene.cube, 0)
     cube[20, 20, :2], cube[:, 0] = 0, -9999
@@ -64,6 +66,7 @@ def test_fewer_bands_neither_unmask_fill_nor_mask_dark_pixels(scene_of):
     assert_array_equal(scene_of(cube).crop(cols=slice(7)).mask, ~BORDER[:, :7])
 
 
+@plants_fill
 def test_an_image_that_is_nearly_all_fill(scene_of):
     cube = np.full((300, 300, 30), -999.0)
     cube[-3:, -3:] = FIELDS.scene.cube[:3, :3]
@@ -93,6 +96,7 @@ def test_bands_of_a_marker_are_dropped_and_a_bright_object_is_not_fill(scene_of)
 
 
 @pytest.mark.parametrize("cls", [SPCA, SPP, PCAFusion, MNF, NMFRMSE, SceneTransformer])
+@plants_fill
 def test_label_free_steps_learn_as_if_it_were_declared(cls):
     cube = with_fill(FIELDS.scene.cube, -9999)
     found, expected = (
@@ -104,6 +108,7 @@ def test_label_free_steps_learn_as_if_it_were_declared(cls):
 
 @pytest.mark.parametrize("fill", [0, -9999, 1e9])
 @pytest.mark.parametrize("cls", [AutoClassifier, EPFClassifier, SPCADTRFClassifier])
+@plants_fill
 def test_a_border_changes_no_label(cls, fill):
     cube = with_fill(FIELDS.scene.cube, fill)
     found, expected = (

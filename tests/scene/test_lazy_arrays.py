@@ -11,6 +11,7 @@ from skhsi.unmixing import VCA
 
 CUBE = np.random.default_rng(0).random((40, 30, 6)).astype("f4")
 CUBE[33, 4], CUBE[12, 20] = np.nan, -9999
+pytestmark = pytest.mark.filterwarnings("ignore:1 pixels .* taken for fill")
 
 
 def labelled(values):

@@ -87,6 +87,7 @@ def test_a_masked_array(cube):
     arrays("f4", (3, 2, 3), elements=st.sampled_from([0, 1, 2, -9, np.nan])),
     st.sampled_from([None, -9]),
 )
+@pytest.mark.filterwarnings("ignore:.* They are taken for fill")
 def test_the_mask_by_its_definition(cube, nodata):
     cube[0, 0] = [1, 2, 1]
     measured = ~np.isnan(cube) & (cube != nodata)

@@ -27,5 +27,5 @@ def test_averaging_removes_noise_and_keeps_an_edge():
     clean = 20.0 * (coords[:, :1] >= 15) * np.ones(4)
     noisy = clean + np.random.default_rng(0).standard_normal(clean.shape)
     means, _ = average_alike(noisy, adjacent_rows(coords), 1.0)
-    assert np.std(means - clean) < 0.3
+    assert np.std(means - clean) < 0.12
     assert_allclose(means[14 * 30 : 16 * 30].mean(axis=1), [0] * 30 + [20] * 30, atol=1)

@@ -56,13 +56,13 @@ def test_it_tells_which_case_it_is_in(ceiling, shading, as_rows):
     assert unmixer.n_pure_pixels_.all() == (ceiling == 1)
     assert unmixer.brightness_varies_ == (shading > 0)
     assert not unmixer.materials_vary_
-    assert sad < 0.015
-    assert rmse < 0.06
+    assert sad < 0.01
+    assert rmse < 0.025
 
 
 def test_noise_free_pure_pixels_are_found_exactly():
     _, sad, rmse = errors(simulate(snr=None))
-    assert max(sad, rmse) < 1e-4
+    assert max(sad, rmse) < 1e-9
 
 
 @pytest.mark.parametrize("count", [3, 5, 8])
@@ -85,7 +85,7 @@ def test_spikes_are_named_and_left_out(kind, as_rows):
         spectra[hit, [3, 40, 77]] += 5
     unmixer, sad, _ = errors(data, as_rows(Scene(spectra.reshape(50, 50, -1)).pixels()))
     assert unmixer.outliers_.tolist() == hit
-    assert sad < 0.01
+    assert sad < 0.004
 
 
 @pytest.mark.parametrize("as_rows", [lambda pixels: pixels, np.asarray])
@@ -94,7 +94,7 @@ def test_a_small_object_is_a_material(max_searched, as_rows, monkeypatch):
     monkeypatch.setattr(constants, "MAX_SEARCHED", max_searched)
     cube, rare = with_object((100, 100))
     unmixer = AutoUnmixer(5, random_state=0).fit(as_rows(Scene(cube).pixels()))
-    assert endmember_sad(rare, unmixer.endmembers_) < 0.03
+    assert endmember_sad(rare, unmixer.endmembers_) < 0.015
     assert not len(unmixer.outliers_)
 
 
@@ -104,8 +104,8 @@ def test_an_object_that_is_noisier_than_its_scene_is_no_fault():
     roof = data.endmembers[4, ::-1]
     cube[20:26, 30:36] = np.random.default_rng(0).normal(roof, 0.004, (6, 6, len(roof)))
     unmixer = AutoUnmixer(5, random_state=0).fit(Scene(cube).pixels())
-    assert len(unmixer.outliers_) < 5
-    assert endmember_sad([roof], unmixer.endmembers_) < 0.02
+    assert not len(unmixer.outliers_)
+    assert endmember_sad([roof], unmixer.endmembers_) < 0.006
 
 
 @pytest.mark.parametrize("cls", [AutoUnmixer, NFINDR])
@@ -114,7 +114,7 @@ def test_centred_components_are_counted_and_unmixed(cls):
     components = MNF(10).fit_transform(data.scene.pixels())
     unmixer = cls().fit(components)
     assert unmixer.n_endmembers_ == 4
-    assert make_abundance_scorer(data.abundances)(unmixer, components) > -0.08
+    assert make_abundance_scorer(data.abundances)(unmixer, components) > -0.035
 
 
 def test_the_reconstruction_scorer_restores_a_free_brightness():
@@ -146,7 +146,10 @@ def test_undeclared_fill_changes_nothing():
     cube = simulate().scene.cube.copy()
     cube[0, 5] *= 10
     bordered = np.pad(cube, ((2, 0), (0, 0), (0, 0)))
-    clean, filled = (AutoUnmixer(4).fit(Scene(c).pixels()) for c in (cube, bordered))
+    with pytest.warns(UserWarning, match="100 pixels .* taken for fill"):
+        clean, filled = (
+            AutoUnmixer(4).fit(Scene(c).pixels()) for c in (cube, bordered)
+        )
     assert_allclose(filled.endmembers_, clean.endmembers_)
     assert filled.outliers_.tolist() == [5]
 

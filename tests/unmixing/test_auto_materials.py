@@ -51,7 +51,7 @@ def test_a_small_patch_is_counted_but_does_not_crowd_out_the_rest():
     unmixer = fit(cube)
     assert unmixer.n_endmembers_ == 4
     assert endmember_sad(spectra, unmixer.endmembers_) < 0.02
-    assert endmember_sad(spectra[:3], fit(cube, 3).endmembers_) < 0.03
+    assert endmember_sad(spectra[:3], fit(cube, 3).endmembers_) < 0.015
 
 
 def test_scattered_pixels_are_no_patch():
@@ -67,7 +67,7 @@ def test_a_spoiled_band_has_no_say():
     sound, spoiled = fit(clean), fit(cube)
     assert sound.spoiled_bands_.tolist() == []
     assert spoiled.spoiled_bands_.tolist() == [60]
-    assert np.abs(spoiled.abundances_ - sound.abundances_).mean() < 0.01
+    assert np.abs(spoiled.abundances_ - sound.abundances_).mean() < 0.002
     assert_allclose(
         spoiled.transform(Scene(clean).pixels()), spoiled.abundances_, 0, 1e-9
     )
@@ -77,7 +77,7 @@ def test_a_resampled_image_has_the_same_materials():
     cube = varying_scene()[0][::2, ::2]
     once, repeated = fit(cube), fit(cube.repeat(3, axis=0).repeat(3, axis=1))
     assert repeated.n_endmembers_ == once.n_endmembers_ == 3
-    assert endmember_sad(once.endmembers_, repeated.endmembers_) < 0.01
+    assert endmember_sad(once.endmembers_, repeated.endmembers_) < 0.001
 
 
 @pytest.mark.parametrize("n_bands", [12, 40])
@@ -90,7 +90,7 @@ def test_an_object_outside_the_sample_is_counted(n_bands, monkeypatch):
     cube[200:203, 100:104] = spectra[4]
     unmixer = fit(datasets.add_noise(cube, 35, 0))
     assert unmixer.n_endmembers_ == 5
-    assert endmember_sad(spectra, unmixer.endmembers_, average=False).max() < 0.03
+    assert endmember_sad(spectra, unmixer.endmembers_, average=False).max() < 0.01
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -144,6 +144,7 @@ def test_panels_of_measured_spectra_and_area(name, most, most_sad, data_home):
         assert np.abs(areas * 0.49 / 9 - 1).mean() <= 0.06
 
 
+@pytest.mark.filterwarnings("ignore:1 pixels are 0 in every band")
 def test_a_spoiled_band_is_no_material(data_home):
     paths = sorted((data_home / "enmap_potsdam" / "images").glob("*.tif"))
     pytest.importorskip("rasterio")

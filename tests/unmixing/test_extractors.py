@@ -84,10 +84,7 @@ def bordered(data, fill):
 def test_undeclared_fill_is_never_an_endmember(cls):
     data = corner_scene(40)
     expected = cls(5, random_state=0).fit(data.scene.pixels()).endmembers_
-    assert_allclose(
-        cls(5, random_state=0).fit(bordered(data, 0)).endmembers_, expected, atol=1e-6
-    )
-    for fill in (-9999, np.linspace(2, 3, 60)):
+    for fill in (0, -9999, np.linspace(2, 3, 60)):
         with pytest.warns(UserWarning, match="408 pixels .* nodata="):
             model = cls(5, random_state=0).fit(bordered(data, fill))
         assert_allclose(model.endmembers_, expected, atol=1e-6)

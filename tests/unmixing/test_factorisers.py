@@ -141,7 +141,7 @@ def test_endmembers_are_nonnegative_unless_the_features_are_signed(cls):
     ).scene.pixels()
     model = cls(5, random_state=0).fit(pixels)
     assert model.endmembers_.min() >= 0
-    assert endmember_sad(endmembers, model.endmembers_) < 0.05
+    assert endmember_sad(endmembers, model.endmembers_) < 0.015
     features = MNF(8).fit_transform(pixels)
     expected = VCA(5, random_state=0).fit(features).endmembers_
     assert (

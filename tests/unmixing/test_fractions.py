@@ -25,14 +25,14 @@ def test_light_does_not_change_the_cover(light):
     found = unmix(SPECTRA, X)
     assert found.min() >= 0
     assert_allclose(found.sum(axis=1), 1)
-    assert np.abs(found - COVER).mean() < 0.01
+    assert np.abs(found - COVER).mean() < 0.003
 
 
 def test_a_class_of_one_spectrum_is_found_beside_one_of_many():
     variants = np.random.default_rng(0).normal(SPECTRA[0], 0.01, (200, 60))
     classes = [0] * 200 + [1, 2, 3]
     found = unmix(np.vstack([variants, SPECTRA[1:]]), COVER @ SPECTRA, classes)
-    assert np.abs(found - COVER).mean() < 0.015
+    assert np.abs(found - COVER).mean() < 0.004
 
 
 def test_a_spoiled_band_is_ignored():
@@ -40,7 +40,7 @@ def test_a_spoiled_band_is_ignored():
     X[:, 40] += np.random.default_rng(0).normal(0, 3, len(X))
     least_squares = LinearUnmixer(SPECTRA).fit_transform(X)
     assert np.abs(least_squares - COVER).mean() > 0.05
-    assert np.abs(unmix(SPECTRA, X) - COVER).mean() < 0.02
+    assert np.abs(unmix(SPECTRA, X) - COVER).mean() < 0.002
 
 
 def test_a_library_is_resampled_and_names_the_outputs():
@@ -52,7 +52,7 @@ def test_a_library_is_resampled_and_names_the_outputs():
     assert unmixer.get_feature_names_out().tolist() == ["clay", "plant", "soil"]
     assert unmixer.used_bands_.sum() == 55
     expected = np.c_[COVER[:, 3], COVER[:, 1], COVER[:, 0] + COVER[:, 2]]
-    assert np.abs(unmixer.abundances_ - expected).mean() < 0.01
+    assert np.abs(unmixer.abundances_ - expected).mean() < 0.002
 
 
 def test_residuals_are_what_no_mixture_explains():
@@ -111,7 +111,7 @@ def test_berlin_cover_is_within_eight_points(data_home):
     mapped = totals > 0.95
     errors = found[mapped, :4] - cover[mapped] / totals[mapped, None]
     assert np.abs(errors).mean() <= 0.08
-    assert found[mapped, 4].mean() < 0.03  # Shade is not read as water.
+    assert found[mapped, 4].mean() < 0.015  # Shade is not read as water.
 
 
 def test_jasper_ridge_is_near_its_reference(data_home):

@@ -101,5 +101,5 @@ def test_jasper_ridge_models_equal_the_mesma_package(data_home):
         log=lambda *_, **__: None,
     )[0][:, :, 0]
     ours = MESMA(library, **PUBLISHED).fit(X).models_
-    assert (ours >= 0).any(axis=1).mean() > 0.3
+    assert (ours >= 0).any(axis=1).mean() > 0.7
     assert (ours == theirs.T).all(axis=1).mean() >= 0.99

@@ -94,7 +94,7 @@ def test_a_search_finds_the_model_and_a_library_may_lack_bands(model):
     best = GridSearchCV(NonlinearUnmixer(library), grid, cv=2).fit(X).best_estimator_
     assert best.model == model
     assert best.get_feature_names_out().tolist() == list("abcd")
-    assert np.abs(best.abundances_ - SHARES).mean() < 0.01
+    assert np.abs(best.abundances_ - SHARES).mean() < 0.002
     assert np.isnan(best.inverse_transform(SHARES)).any(axis=0).sum() == 1
 
 

@@ -114,7 +114,7 @@ def test_all_unmixers_share_one_scale(data):
         [make(spectra).fit(pixels).score(pixels) for make in makers]
         for spectra in (right, wrong)
     )
-    assert np.ptp(good) < 0.03 * np.mean(good)
+    assert np.ptp(good) < 0.025 * np.mean(good)
     assert min(good) > max(bad) + 20
 
 

@@ -62,7 +62,7 @@ def test_l21_chooses_once_for_all_pixels():
     library, X = problem(80, 50, 200)
     unmixer = SparseUnmixer(library, penalty="l21").fit(X)
     assert unmixer.support_[:3].all()
-    assert unmixer.support_.sum() < 20
+    assert unmixer.support_.sum() <= 5
     assert not unmixer.transform(library)[:, ~unmixer.support_].any()
     assert_allclose(unmixer.transform(X[7:9]), unmixer.abundances_[7:9], atol=1e-12)
     scaled = SparseUnmixer(library * 1e4, penalty="l21").fit(np.vstack([X, X]) * 1e4)
