@@ -110,9 +110,9 @@ def check_labels(estimator: BaseEstimator, X: Rows, y: Any) -> tuple[Array, Arra
         raise ValueError("Input y contains NaN or infinity. Use Scene.labelled.")
     if y.dtype.kind == "f" and (y != np.round(y)).any():
         raise ValueError(
-            f"Unknown label type: continuous. {type(estimator).__name__} takes classes, "
-            f"but y holds {y[y != np.round(y)][0]:g}. Was the class map resampled by "
-            "interpolation? Measured values need a regressor."
+            f"Unknown label type: continuous. {type(estimator).__name__} takes "
+            f"classes, but y holds {y[y != np.round(y)][0]:g}. Was the class map "
+            "resampled by interpolation? Measured values need a regressor."
         )
     # One label a class is normal here, but scikit-learn would warn of it.
     check_classification_targets(y.repeat(3))
