@@ -31,7 +31,7 @@ REPEATS = 3
 
 
 def simulate(side):
-    """Return an int16 cube of copies of one tile, each with its own noise, and truth."""
+    """Return an int16 cube of noisy copies of one tile, and that tile's truth."""
     size = min(side, TILE)
     truth = make_mixed_scene(
         N_MATERIALS, shape=(size, size), n_bands=N_BANDS, snr=None, random_state=0

@@ -44,6 +44,10 @@ class Storage(ABC):
         """Return which pixels of a window the file does not mask in itself."""
         return True
 
+    def mapped(self) -> "Storage | None":
+        """Return the same values as a memory map, if the file proves to allow one."""
+        return None
+
 
 class WindowStorage(Storage):
     """A window of another storage, which is loaded in one piece."""
@@ -217,14 +221,13 @@ class StoredSource(Source):
         return super()._scan()
 
     def _decode_once(self) -> None:
-        """Keep a large file's values on disk, since other passes follow a first one."""
-        if (
-            self.is_tiled
-            and not self._fits_tile_cache
-            and self._token.decoded() is None
-        ):
-            storage, windows = self.storage, list(self.tiling.windows())
-            like = self._raw_tile(*self._glance)
+        """Map a large file, or else a decoded copy, since other passes will follow."""
+        if not self.is_tiled or self._fits_tile_cache or "mapped" in self._known:
+            return
+        storage = self.storage
+        self._known["mapped"] = storage.mapped()
+        if not (self._known["mapped"] or self._token.decoded()):
+            like, windows = self._raw_tile(*self._glance), list(self.tiling.windows())
             self._token.keep_decoded(storage.shape, like, windows, storage.load)
 
     @property
@@ -236,8 +239,8 @@ class StoredSource(Source):
         return with_preset(states, self.preset, window)
 
     def take(self, index: Array) -> Array:
-        if not self.is_tiled:
-            return self._take_from(self.storage.load(*self.whole_window), index)
+        if not self.is_tiled or self._known.get("mapped"):
+            return self._take_from(self._raw_tile(*self.whole_window), index)
         spectra = np.empty((len(index), self.shape[2]), self.dtype)
         for members in self.group_by_tile(index):
             rows, cols = self.tiling.around(int(index[members[0]]))
@@ -267,6 +270,8 @@ class StoredSource(Source):
         load = partial(self.storage.load, rows, cols)
         if not self.is_tiled:
             return load()
+        if mapped := self._known.get("mapped"):
+            return np.asarray(mapped.load(rows, cols))
         if (decoded := self._token.decoded()) is not None:
             return decoded.read((rows, cols))
         if not keep:

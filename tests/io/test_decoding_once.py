@@ -1,4 +1,4 @@
-"""A compressed file that is too large for the tile cache is decoded only once."""
+"""A file that is too large for the tile cache is mapped, or decoded only once."""
 
 from types import SimpleNamespace
 
@@ -34,9 +34,10 @@ def decoded_pixels(monkeypatch):
     return counts
 
 
-def write(path, interleave):
+def write(path, interleave, **options):
     profile = {"height": 70, "width": 50, "count": 6, "dtype": "int16", "nodata": -9999}
-    profile |= {"tiled": True, "blockxsize": 16, "blockysize": 16, "compress": "lzw"}
+    tiles = {"tiled": True, "blockxsize": 16, "blockysize": 16, "compress": "lzw"}
+    profile |= options or tiles
     profile |= {"interleave": interleave, "transform": rasterio.Affine.scale(2, -2)}
     with rasterio.open(path, "w", **profile) as file:
         file.write(CUBE.transpose(2, 0, 1))
@@ -55,3 +56,27 @@ def test_with_no_room_on_disk_each_pass_decodes(tmp_path, decoded_pixels, monkey
     monkeypatch.setattr(_spill.shutil, "disk_usage", lambda _: SimpleNamespace(free=0))
     assert_array_equal(read_scene(write(tmp_path / "a.tif", "band")).pixels(), EXPECTED)
     assert sum(decoded_pixels) >= 2 * 70 * 50
+
+
+@pytest.mark.parametrize("interleave", ["band", "pixel"])
+@pytest.mark.parametrize("endianness", ["little", "big"])
+def test_plain_strips_are_mapped(tmp_path, decoded_pixels, interleave, endianness):
+    # GDAL would write the strips that are all no-data last.
+    options = {"blockysize": 4, "endianness": endianness, "nodata": None}
+    path = write(tmp_path / "a.tif", interleave, **options)
+    assert_array_equal(read_scene(path, nodata=-9999).pixels(), EXPECTED)
+    assert sum(decoded_pixels) <= 4 * 50
+
+
+@pytest.mark.parametrize("options", [{"nbits": 14}, {"sparse_ok": True}])
+def test_packed_or_shuffled_strips_are_not_mapped(tmp_path, decoded_pixels, options):
+    cube = np.abs(CUBE).astype("u2")
+    profile = {"height": 70, "width": 50, "count": 6, "dtype": "uint16", **options}
+    profile |= {"blockysize": 4, "transform": rasterio.Affine.scale(2, -2)}
+    rasterio.open(tmp_path / "a.tif", "w", **profile).close()
+    for top in [0, 8, 4, *range(12, 70, 4)]:
+        with rasterio.open(tmp_path / "a.tif", "r+") as file:
+            window = (top, min(top + 4, 70)), (0, 50)
+            file.write(cube[top : top + 4].transpose(2, 0, 1), window=window)
+    pixels = read_scene(tmp_path / "a.tif", nodata=np.nan).pixels()
+    assert_array_equal(pixels, cube.reshape(-1, 6))

@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from skhsi.io._images.envi_data import RawLayout
 from skhsi.io._images.gdal import reading, window_of
-from skhsi.io._storage import FileStorage
+from skhsi.io._storage import FileStorage, MappedStorage
 from skhsi.scene import inside
 from skhsi.utils.arrays import Array
 
@@ -77,6 +78,23 @@ class GdalStorage(FileStorage):
                 layers.append(dataset.read_masks(1, window=window))
         return np.asarray(np.all([layer > 0 for layer in layers], axis=0))
 
+    def mapped(self) -> MappedStorage | None:
+        """Map a TIFF whose strips are uncompressed and follow one another."""
+        # With four bands or fewer, GDAL may convert colours as it reads.
+        if self.driver != "GTiff" or self.prefix or self.shape[2] <= 4:
+            return None
+        self.check_unchanged()
+        with self._opened() as dataset:
+            is_whole = self.indexes == list(dataset.indexes)
+            offset = _plain_offset(dataset, self.dtype.itemsize) if is_whole else None
+        if offset is None:
+            return None
+        with self.path.open("rb") as file:
+            dtype = self.dtype.newbyteorder("<" if file.read(2) == b"II" else ">")
+        axes = (0, 1, 2) if self.is_interleaved else (2, 0, 1)
+        layout = RawLayout(self.path, self.shape, dtype.str, axes, offset)
+        return MappedStorage(layout) if layout.end <= self.stamp[0] else None
+
     def check_complete(self, dataset: Any) -> None:
         """Refuse a file that ends before its last block does."""
         n_rows, n_cols, _ = self.shape
@@ -103,6 +121,27 @@ class GdalStorage(FileStorage):
 
     def _opened(self) -> Any:
         return reading(self.path, self.driver, self.prefix)
+
+
+def _plain_offset(dataset: Any, itemsize: int) -> int | None:
+    """Return where a TIFF's values start, if they lie as in a raw binary file."""
+    height, width = dataset.block_shapes[0]
+    if dataset.compression or width != dataset.width:
+        return None
+    planes = [1] if _is_interleaved(dataset) else dataset.indexes
+    row_bytes = width * itemsize * dataset.count // len(planes)
+
+    def tag(name: str, plane: int, top: int) -> int:
+        item = f"BLOCK_{name}_0_{top // height}"
+        return int(dataset.get_tag_item(item, "TIFF", plane) or 0)
+
+    start, tops = tag("OFFSET", 1, 0), range(0, dataset.height, height)
+    is_plain = tag("SIZE", 1, 0) == height * row_bytes and all(
+        tag("OFFSET", plane, top)
+        == start + ((plane - 1) * dataset.height + top) * row_bytes
+        for plane, top in product(planes, tops)
+    )
+    return start if is_plain else None
 
 
 def _cut(span: slice, block: int, n_blocks: int) -> list[slice]:

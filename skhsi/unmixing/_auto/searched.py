@@ -38,19 +38,21 @@ class Searched:
             drawn = sample_tiles(rows.positions, size, rng)
         else:
             drawn = subsample(len(rows), size, rng)
-        sample = cls._screened(rows, drawn, np.full(size, 1 / size))
+        sample, usual = cls._screened(rows, drawn, np.full(size, 1 / size))
         if size == len(rows):
             return sample
-        usual = row_moments(sample.spectra)
         distances = map_rows(mahalanobis(usual, constants.N_AXES), rows)
         n_rare = min(constants.N_RARE, size)
         rare = np.argpartition(distances, -n_rare)[-n_rare:]
         chosen = np.union1d(drawn, rare)
         areas = np.where(np.isin(chosen, rare), 1 / len(rows), 1 / size)
-        return cls._screened(rows, chosen, areas)
+        return cls._screened(rows, chosen, areas)[0]
 
     @classmethod
-    def _screened(cls, rows: Rows, chosen: Array, areas: Array) -> "Searched":
+    def _screened(
+        cls, rows: Rows, chosen: Array, areas: Array
+    ) -> tuple["Searched", Moments]:
+        """Return the chosen rows less the faulty, and their unweighted moments."""
         rows = rows if len(chosen) == len(rows) else rows[chosen]
         spectra = np.asarray(rows)
         neighbours = np.empty((len(rows), 0), np.intp)
@@ -65,9 +67,8 @@ class Searched:
             renumbered = np.append(np.where(is_kept, np.cumsum(is_kept) - 1, -1), -1)
             spectra, areas = spectra[is_kept], areas[is_kept]
             neighbours, moments = renumbered[neighbours[is_kept]], row_moments(spectra)
-        return cls(
-            spectra, areas, neighbours, _stressed(moments, objects), chosen[faulty]
-        )
+        stressed = _stressed(moments, objects)
+        return cls(spectra, areas, neighbours, stressed, chosen[faulty]), moments
 
     @cached_property
     def copies(self) -> Array:
