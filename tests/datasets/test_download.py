@@ -98,5 +98,5 @@ def test_downloading_can_be_forbidden(server):
 
 def test_a_missing_downloader_names_its_extra(server, monkeypatch):
     monkeypatch.setitem(sys.modules, "pooch", None)
-    with pytest.raises(ImportError, match=r"pip install .*\[io\]"):
+    with pytest.raises(ImportError, match=r"io extra.* pip install .*pooch"):
         fetch_salinas()
