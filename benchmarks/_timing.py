@@ -8,15 +8,17 @@ from collections.abc import Callable
 SETTLE_SECONDS = 0.15
 
 
-def best_times(*contenders: Callable[[], object], repeats: int = 5) -> list[float]:
+def best_times(
+    *contenders: Callable[[], object], repeats: int = 5, warm_up: bool = True
+) -> list[float]:
     """Return each function's least time, taking turns, after one warm-up each."""
     best = [float("inf")] * len(contenders)
-    for turn in range(repeats + 1):
+    for turn in range(-warm_up, repeats):
         for position, contender in enumerate(contenders):
             time.sleep(SETTLE_SECONDS)
             start = time.perf_counter()
             contender()
-            if turn:
+            if turn >= 0:
                 best[position] = min(best[position], time.perf_counter() - start)
     return best
 

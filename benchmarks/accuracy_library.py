@@ -60,12 +60,12 @@ def jasper_ridge_problem():
     )
 
 
-def peer_mesma(library, X):
+def peer_mesma(library, X, n_cores=2):
     from mesma.core.mesma import MesmaCore, MesmaModels
 
     table = MesmaModels()
     table.setup(library.classes)
-    models, *_ = MesmaCore(n_cores=2).execute(
+    models, *_ = MesmaCore(n_cores).execute(
         X.T[:, :, None].copy(),
         library.spectra.T.copy(),
         table.return_look_up_table(),

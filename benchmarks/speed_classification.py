@@ -1,39 +1,98 @@
-"""Speed of DTRF, SPCA-DTRF, its search, MNF and AutoClassifier, beside their peers.
+"""Classifiers beside their peers, and the cost of a search."""
 
-Run ``python benchmarks/speed_classification.py [dtrf map search mnf auto]`` with
-SKHSI_DATA set. Each timed call builds a new Scene, so nothing comes from the cache.
-"""
-
-import sys
-
-import cv2
 import numpy as np
+import spams
 import spectral
-from _timing import best_times, compare
+from _races import n_threads, print_race_header, race, rounded
+from _timing import best_times
 from sklearn.decomposition import PCA
+from sklearn.linear_model import orthogonal_mp_gram
 from sklearn.model_selection import GridSearchCV, KFold
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler, minmax_scale, normalize
 from sklearn.svm import SVC
+from speed_features import largest_difference, opencv_filter, salinas_sized
 
 from skhsi import Scene
-from skhsi.classification import AutoClassifier, SPCADTRFClassifier
-from skhsi.datasets import fetch_indian_pines, make_field_scene
+from skhsi.classification import (
+    AutoClassifier,
+    OMPClassifier,
+    SPCADTRFClassifier,
+    SpectralAngleClassifier,
+)
+from skhsi.datasets import fetch_indian_pines, make_mixed_scene
 from skhsi.model_selection import PerClassShuffleSplit
-from skhsi.preprocessing import DTRF, MNF
-from skhsi.scene._neighbours import MAX_PAIRS
 
-SCALES = DTRF().scales
+# Indian Pines has a class of two labels at 10%, which cannot be stratified.
+FOLDS = KFold(5, shuffle=True, random_state=0)
 
 
-def opencv_filter(cube):
-    bands = np.ascontiguousarray(cube.transpose(2, 0, 1), np.float32)
-    filtered = [
-        cv2.ximgproc.dtFilter(band, band, *scale, mode=cv2.ximgproc.DTF_RF)
-        for scale in SCALES
-        for band in bands
-    ]
-    return np.ascontiguousarray(np.array(filtered).transpose(1, 2, 0))
+class Problem:
+    """A cube, with a random share of each class's labels to learn from."""
+
+    def __init__(self, data, share):
+        X, y = data.scene.labelled(data.labels)
+        splitter = PerClassShuffleSplit(train_size=share, random_state=0)
+        train, _ = next(splitter.split(X, y))
+        self.cube, self.labels = data.scene.cube, data.labels
+        self.train_map = X[train].to_image(y[train])
+        self.is_train = self.train_map > 0
+        self.is_test = (self.labels > 0) & ~self.is_train
+
+    def class_map(self, model):
+        """Fit and map on a new scene, of which skhsi's cache holds nothing."""
+        scene = Scene(self.cube)
+        model.fit(*scene.labelled(self.train_map))
+        return model.predict(scene.pixels()).reshape(self.labels.shape)
+
+    def accuracies(self, *maps):
+        scores = (np.mean((each == self.labels)[self.is_test]) for each in maps)
+        return "OA {:.1%} and {:.1%}".format(*scores)
+
+
+def spectral_angles(n_classes):
+    scene = make_mixed_scene(8, shape=(400, 250), n_bands=224, random_state=0).scene
+    X = np.array(scene.pixels())
+    members = X[:n_classes] + X[-n_classes:]
+    race(
+        f"`SpectralAngleClassifier`, 100,000 × 224, {n_classes} classes",
+        lambda: SpectralAngleClassifier().fit(members, range(n_classes)).angles(X),
+        "Spectral Python",
+        lambda: spectral.spectral_angles(X[None], members)[0],
+        largest_difference,
+    )
+
+
+def matching_pursuit(problem, order_recursive):
+    """The peers stop at the codes. Working out their labels is not in their time."""
+    train, test = problem.cube[problem.is_train], problem.cube[problem.is_test]
+    y, model = problem.labels[problem.is_train], OMPClassifier()
+    model.set_params(order_recursive=order_recursive)
+
+    def peer_codes():
+        atoms, pixels = normalize(train), normalize(test)
+        if order_recursive:
+            return spams.omp(pixels.T, atoms.T, L=model.n_atoms, numThreads=n_threads())
+        return orthogonal_mp_gram(
+            atoms @ atoms.T, atoms @ pixels.T, n_nonzero_coefs=model.n_atoms
+        )
+
+    def agreement(labels, codes):
+        atoms, pixels, classes = normalize(train), normalize(test), np.unique(y)
+        residuals = [
+            np.linalg.norm(pixels - codes[y == c].T @ atoms[y == c], axis=1)
+            for c in classes
+        ]
+        same = np.mean(labels == classes[np.argmin(residuals, axis=0)])
+        return f"{same:.2%} of labels agree"
+
+    race(
+        f"`{model}`, Indian Pines at 10%".replace("()", ""),
+        lambda: model.fit(train, y).predict(test),
+        "SPAMS `omp`" if order_recursive else "scikit-learn's `orthogonal_mp_gram`",
+        peer_codes,
+        agreement,
+    )
 
 
 def numpy_btc(atoms, labels, pixels, n_atoms, alpha=1e-4):
@@ -64,149 +123,59 @@ def assembled_map(cube, train_map, n_components, n_atoms):
     return labels.reshape(train_map.shape)
 
 
-def class_map(model, cube, train_map):
-    scene = Scene(cube)
-    pixels = scene.pixels()
-    return pixels.to_image(model.fit(*scene.labelled(train_map)).predict(pixels))
-
-
-def training_problem(data, fraction):
-    X, y = data.scene.labelled(data.labels)
-    splitter = PerClassShuffleSplit(train_size=fraction, random_state=0)
-    train, _ = next(splitter.split(X, y))
-    return data.scene.cube, X[train].to_image(y[train])
-
-
-def indian_pines():
-    return training_problem(fetch_indian_pines(download=False), 0.1)
-
-
-def salinas_sized():
-    """Simulate Salinas's size, and the 2,700 labels that 5% of it comes to."""
-    data = make_field_scene(16, shape=(512, 217), n_bands=204, random_state=0)
-    return training_problem(data, 0.025)
-
-
-def time_dtrf():
-    cube = np.random.default_rng(0).random((512, 217, 40), np.float32)
-
-    def ours():
-        return DTRF().fit_transform(Scene(cube).pixels()).scene.cube
-
-    print(
-        f"DTRF differs from OpenCV by {np.abs(ours() - opencv_filter(cube)).max():.1e}"
-    )
-    compare("DTRF, 512 x 217 x 40", ours, "OpenCV", lambda: opencv_filter(cube), 4)
-
-
-def time_one_map(name, problem):
+def spca_dtrf(name, problem):
+    """The peer is given the numbers of components and atoms that skhsi works out."""
     model = SPCADTRFClassifier()
-    ours = class_map(model, *problem)
+    problem.class_map(model)
     settings = model.n_components_, model.n_atoms_
-    agreement = np.mean(ours == assembled_map(*problem, *settings))
-    compare(
-        f"SPCA-DTRF, {name} (p, M = {settings}; {agreement:.2%} of labels agree)",
-        lambda: class_map(model, *problem),
-        "scikit-learn + OpenCV + NumPy",
-        lambda: assembled_map(*problem, *settings),
-        4,
-        repeats=4,
+    race(
+        f"`SPCADTRFClassifier`, cube to class map, {name}",
+        lambda: problem.class_map(model),
+        "`PCA`, OpenCV, and BTC in NumPy",
+        lambda: assembled_map(problem.cube, problem.train_map, *settings),
+        lambda ours, theirs: f"{np.mean(ours == theirs):.2%} of labels agree",
     )
-    n_pixels, n_features, n_atoms = ours.size, settings[0], np.count_nonzero(problem[1])
-    features, axes = np.ones((n_pixels, n_features)), np.ones((n_features, n_features))
-    narrow, atoms = features.astype("f4"), np.ones((n_features, n_atoms), "f4")
-
-    def products():
-        features.T @ features, features @ axes
-        for block in np.array_split(narrow, n_pixels // 2048):
-            block @ atoms
-
-    print_floor("covariance, projection and BTC's correlations", products)
 
 
-def print_floor(parts, bare):
-    print(f"  bare NumPy, for its {parts} alone: {best_times(bare)[0]:.3f} s")
+def auto_classifier(problem):
+    grid = {"svc__C": [1, 100, 10_000], "svc__gamma": [0.001, 0.01, 0.1]}
+    search = GridSearchCV(make_pipeline(StandardScaler(), SVC()), grid, cv=FOLDS)
+
+    def svc_map():
+        search.fit(problem.cube[problem.is_train], problem.labels[problem.is_train])
+        table = problem.cube.reshape(problem.labels.size, -1)
+        return search.predict(table).reshape(problem.labels.shape)
+
+    race(
+        "`AutoClassifier`, Indian Pines at 10%, fit and map",
+        lambda: problem.class_map(AutoClassifier(random_state=0)),
+        "A 5-fold search of `SVC` over 3 × 3 values",
+        svc_map,
+        problem.accuracies,
+    )
 
 
-def time_map():
-    time_one_map("Indian Pines", indian_pines())
-    time_one_map("Salinas-sized", salinas_sized())
-
-
-def time_search():
-    cube, train_map = indian_pines()
-    # Indian Pines has a class of two labels at 10%, which cannot be stratified.
-    folds = KFold(5, shuffle=True, random_state=0)
+def search_cost(problem):
     grid = {"group_size": [5, 10, 15, 20, 25], "n_components": [30, 60, 90, 120]}
-    search = GridSearchCV(SPCADTRFClassifier(), grid, cv=folds, refit=False)
+    search = GridSearchCV(SPCADTRFClassifier(), grid, cv=FOLDS, refit=False)
     once, searching = best_times(
-        lambda: class_map(SPCADTRFClassifier(), cube, train_map),
-        lambda: search.fit(*Scene(cube).labelled(train_map)),
+        lambda: problem.class_map(SPCADTRFClassifier()),
+        lambda: search.fit(*Scene(problem.cube).labelled(problem.train_map)),
         repeats=2,
     )
-    ratio = searching / once
-    print(
-        f"Search of k and p, 100 fits: {searching:.2f} s, {ratio:.1f}x one uncached "
-        f"fit and predict (target at most 30x, {'met' if ratio <= 30 else 'MISSED'})"
-    )
-
-
-def spectral_mnf(cube):
-    result = spectral.mnf(spectral.calc_stats(cube), spectral.noise_from_diffs(cube))
-    return result.reduce(cube, num=20)
-
-
-def time_mnf():
-    for cube, _ in indian_pines(), salinas_sized():
-        compare(
-            f"MNF to 20 components, {cube.shape}",
-            lambda cube=cube: np.asarray(MNF(20).fit_transform(Scene(cube).pixels())),
-            "Spectral Python",
-            lambda cube=cube: spectral_mnf(cube),
-            2,
-            repeats=5,
-        )
-        print_floor(
-            "copy, two covariances, two eigensolves and projection",
-            lambda cube=cube: mnf_products(cube),
-        )
-
-
-def mnf_products(cube):
-    table = cube.reshape(-1, cube.shape[2]).copy()
-    for rows in table, table[:MAX_PAIRS]:
-        axes = np.linalg.eigh(rows.T @ rows)[1]
-    return table @ axes[:, :20]
-
-
-def time_auto():
-    cube, train_map = indian_pines()
-    grid = {"svc__C": [1, 100, 10_000], "svc__gamma": [0.001, 0.01, 0.1]}
-    folds = KFold(5, shuffle=True, random_state=0)
-    search = GridSearchCV(make_pipeline(StandardScaler(), SVC()), grid, cv=folds)
-    compare(
-        "AutoClassifier, Indian Pines, fit and whole map",
-        lambda: class_map(AutoClassifier(), cube, train_map),
-        "3 x 3 search of SVC, fit only",
-        lambda: search.fit(cube[train_map > 0], train_map[train_map > 0]),
-        1,
-        repeats=1,
-    )
-
-
-PARTS = {
-    "dtrf": time_dtrf,
-    "map": time_map,
-    "search": time_search,
-    "mnf": time_mnf,
-    "auto": time_auto,
-}
-
-
-def main(names=()):
-    for name in names or PARTS:
-        PARTS[name]()
+    print(f"\nA search of 100 fits takes {rounded(searching / once)}× one fit and map.")
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:])
+    indian_pines = Problem(fetch_indian_pines(), 0.1)
+    print_race_header()
+    for n_classes in (4, 16):
+        spectral_angles(n_classes)
+    for order_recursive in (True, False):
+        matching_pursuit(indian_pines, order_recursive)
+    spca_dtrf("Indian Pines", indian_pines)
+    # 2.5% of these labels are as many as 5% of Salinas's.
+    spca_dtrf("512 × 217 × 204", Problem(salinas_sized(), 0.025))
+    print_race_header()
+    auto_classifier(indian_pines)
+    search_cost(indian_pines)

@@ -1,34 +1,22 @@
-"""Two threads against one, on the jobs whose time is in the kernels."""
+"""What threads gain, for the kernels that have no peer to be raced against."""
 
 from functools import partial
 
 from _jobs import data_for, run
-from _timing import compare
-from threadpoolctl import threadpool_limits
+from _races import N_CORES, print_header, print_row, rounded, threads
+from _timing import best_times
 
-NAMES = [
-    "LinearUnmixer",
-    "SparseUnmixer",
-    "MESMA",
-    "SPP",
-    "DTRF",
-    "ContinuumRemoval",
-    "BTC",
-    "OMPClassifier",
-    "SOMPClassifier",
-]
+NAMES = ["SPP", "SSPP", "BTC", "SOMPClassifier"]
 
 
-def on_threads(n_threads: int, name: str) -> None:
-    with threadpool_limits(n_threads):
+def on_threads(count: int, name: str) -> None:
+    with threads(count):
         run(name, data_for(name, (500, 500, 200), "float32"))
 
 
-def main() -> None:
-    for name in NAMES:
-        two, one = partial(on_threads, 2, name), partial(on_threads, 1, name)
-        compare(f"{name}, 500 x 500, two threads", two, "one thread", one, 1.7, 3)
-
-
 if __name__ == "__main__":
-    main()
+    print_header("500 × 500 × 200", "One thread, s", f"{N_CORES} are faster by")
+    for name in NAMES:
+        jobs = (partial(on_threads, count, name) for count in (1, N_CORES))
+        on_one, on_all = best_times(*jobs, repeats=2)
+        print_row(f"`{name}`", rounded(on_one), f"{rounded(on_one / on_all)}×")

@@ -1,72 +1,106 @@
-"""Abundances, factorisers and PPI beside their fastest peers."""
-
-import warnings
-from functools import partial
+"""Abundances of known spectra, and PPI, beside peers that solve the same problem."""
 
 import numpy as np
 import spams
 import spectral
-from _timing import compare, peak_bytes
-from sklearn.decomposition import NMF
-from sklearn.exceptions import ConvergenceWarning
+from _races import fresh, n_threads, print_race_header, race
+from accuracy_library import jasper_ridge_problem, peer_mesma
+from sklearn.decomposition import PCA
 
-from skhsi.datasets import (
-    add_noise,
-    fetch_usgs_library,
-    make_corner_scene,
-    make_mixed_scene,
-)
-from skhsi.unmixing import GNMF, MVCNMF, PPI, LinearUnmixer
+from skhsi.datasets import add_noise, fetch_dc1, fetch_usgs_library, make_corner_scene
+from skhsi.metrics import endmember_sad
+from skhsi.unmixing import MESMA, NFINDR, PPI, LinearUnmixer, SparseUnmixer
 
 
-def abundances() -> None:
-    rng = np.random.default_rng(0)
+def fully_constrained(count):
+    rng = np.random.default_rng(count)
     minerals = fetch_usgs_library().library.spectra.astype(float)
-    for count in (4, 8, 12, 19):
-        endmembers = minerals[rng.choice(len(minerals), count, replace=False)]
-        clean = rng.dirichlet(np.full(count, 0.3), (1, 100_000)) @ endmembers
-        X = add_noise(clean, 30, random_state=0)[0]
-        ours = partial(LinearUnmixer(endmembers).fit_transform, X)
-        peer = partial(spams.decompSimplex, X.T, np.asfortranarray(endmembers.T))
-        job = f"Fully constrained abundances, 100,000 x 224, {count} endmembers"
-        compare(job, ours, "SPAMS decompSimplex", peer, 10, repeats=3)
-        found = ours()
+    endmembers = minerals[rng.choice(len(minerals), count, replace=False)]
+    clean = rng.dirichlet(np.full(count, 0.3), (1, 100_000)) @ endmembers
+    X = add_noise(clean, 30, random_state=0)[0]
+
+    def with_spams():
+        options = {"computeXtX": True, "numThreads": n_threads()}
+        return spams.decompSimplex(X.T, endmembers.T, **options).toarray().T
+
+    def duality_gap(found):
         gradient = (found @ endmembers - X) @ endmembers.T
-        gap = ((gradient * found).sum(axis=1) - gradient.min(axis=1)).max()
-        print(f"  largest duality gap {gap:.1e} (target 1e-8)")
+        return ((gradient * found).sum(axis=1) - gradient.min(axis=1)).max()
+
+    race(
+        f"`LinearUnmixer`, 100,000 × 224, {count} endmembers",
+        lambda: LinearUnmixer(endmembers).fit_transform(X),
+        "SPAMS `decompSimplex`",
+        with_spams,
+        lambda *both: "Duality gap {:.0e} and {:.0e}".format(*map(duality_gap, both)),
+    )
 
 
-def factorisers() -> None:
-    warnings.simplefilter("ignore", ConvergenceWarning)
-    X = np.maximum(make_corner_scene(random_state=0).scene.pixels(), 0)
-    peer = partial(NMF(5, random_state=0).fit, X)
-    for cls, target in ((MVCNMF, 10), (GNMF, 2)):
-        ours = partial(cls(5, random_state=0).fit, X)
-        job = f"{cls.__name__} fit, 200 x 200 x 206, 5 endmembers"
-        compare(job, ours, "scikit-learn NMF", peer, target, repeats=3)
+def sparse():
+    data = fetch_dc1(snr=30, random_state=0)
+    library, X = data.library.spectra, np.array(data.scene.pixels())
+    alpha, columns = SparseUnmixer(library).fit(X).alpha_, np.asfortranarray(library.T)
+
+    def with_spams():
+        options = {"lambda1": alpha, "pos": True, "numThreads": n_threads()}
+        return spams.lasso(X.T, D=columns, **options).T
+
+    def objective(found):
+        return np.sum((X - found @ library) ** 2) / 2 + alpha * found.sum()
+
+    race(
+        "`SparseUnmixer`, `dc1`, 240 spectra",
+        lambda: SparseUnmixer(library).fit(X).sparse_abundances_,
+        "SPAMS `lasso`",
+        with_spams,
+        lambda *both: "Objective {:.6f} and {:.6f}".format(*map(objective, both)),
+    )
 
 
-def purity() -> None:
+def mesma():
+    library, X = jasper_ridge_problem()
+    X = X.astype(np.float32)  # The peer works in nothing else.
+    race(
+        "`MESMA`, Jasper Ridge, 10 spectra a class",
+        lambda: MESMA(library, max_rmse=0.025, min_gain=0.007).fit(X).models_,
+        "`mesma`",
+        lambda: peer_mesma(library, X, n_threads()),
+        lambda ours, theirs: (
+            f"{(ours == theirs).all(axis=1).mean():.2%} of models agree"
+        ),
+    )
+
+
+def purity():
+    """The peer stops at the counts. Choosing among them is not in its time."""
     spectral.settings.show_progress = False
-    scene = make_corner_scene(random_state=0).scene
-    ours = partial(PPI(5, n_skewers=1000, random_state=0).fit, scene.pixels())
-    peer = partial(spectral.ppi, np.array(scene.cube), 1000)
-    compare("PPI, 200 x 200 x 206, 1,000 skewers", ours, "Spectral Python", peer, 2, 1)
+    data = make_corner_scene(random_state=0)
+    cube = data.scene.cube
+    X = cube.reshape(-1, cube.shape[2])
 
+    def with_spectral():
+        points = PCA(4, whiten=True).fit_transform(X)
+        return spectral.ppi(points[None], 1000, centered=True)[0]
 
-def graph_memory() -> None:
-    scene = make_mixed_scene(19, shape=(350, 350), n_bands=189, random_state=0).scene
-    peak = peak_bytes(partial(GNMF(19, random_state=0).fit, scene.pixels()))
-    total = (peak + scene.cube.nbytes) / 1e9
-    print(f"GNMF fit, 350 x 350 x 189, 19 endmembers: {total:.2f} GB in all (target 2)")
+    def errors(ours, counts):
+        theirs = NFINDR(5).fit(X[counts > 0])
+        sads = (endmember_sad(data.endmembers, m.endmembers_) for m in (ours, theirs))
+        return "SAD {:.3f} and {:.3f}".format(*sads)
 
-
-def main() -> None:
-    abundances()
-    factorisers()
-    purity()
-    graph_memory()
+    race(
+        "`PPI`, 200 × 200 × 206, 4 axes, 1,000 skewers",
+        lambda: PPI(5, random_state=0).fit(fresh(cube)),
+        "`PCA`, then Spectral Python's `ppi`",
+        with_spectral,
+        errors,
+        blas=lambda: X @ np.linalg.eigh(X.T @ X)[1][:, -4:],
+    )
 
 
 if __name__ == "__main__":
-    main()
+    print_race_header()
+    for count in (4, 8, 12, 19):
+        fully_constrained(count)
+    sparse()
+    mesma()
+    purity()
