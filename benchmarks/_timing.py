@@ -31,23 +31,3 @@ def peak_bytes(function: Callable[[], object]) -> int:
         return tracemalloc.get_traced_memory()[1]
     finally:
         tracemalloc.stop()
-
-
-def compare(
-    job: str,
-    ours: Callable[[], object],
-    peer_name: str,
-    peer: Callable[[], object],
-    target: float,
-    repeats: int = 5,
-) -> float:
-    """Time skhsi beside a peer, print the speed-up and its target, and return it."""
-    our_time, peer_time = best_times(ours, peer, repeats=repeats)
-    ratio = peer_time / our_time
-    verdict = "met" if ratio >= target else "MISSED"
-    print(
-        f"{job}: skhsi {our_time:.3f} s, {peer_name} {peer_time:.3f} s, "
-        f"{ratio:.1f}x (target {target:g}x, {verdict})",
-        flush=True,
-    )
-    return ratio

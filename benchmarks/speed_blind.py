@@ -27,7 +27,7 @@ NO_EARLY_STOP = dict.fromkeys(["tol_increase", "tol_n_increase", "tol_n_above_mi
 def mcr(X, start, on_iteration=lambda endmembers: None, **options):
     """Run MCR-ALS from a start, on principal axes, as skhsi's factorisers work.
 
-    That is 10 to 20 times as fast as on the bands, and as accurate.
+    That is far faster than on the bands, and about as accurate.
     """
     axes = np.linalg.eigh(X.T @ X)[1][:, -len(start) :]
     on_simplex = [ConstraintNonneg(), ConstraintNorm()]

@@ -8,6 +8,7 @@ from sklearn.decomposition import NMF
 
 from skhsi.datasets import fetch_indian_pines, make_field_scene, make_mixed_scene
 from skhsi.preprocessing import DEFAULT_SCALES, DTRF, MNF, NMFRMSE, ContinuumRemoval
+from skhsi.preprocessing._multiplicative_nmf import BLOCK
 from skhsi.preprocessing._nmf_rmse import MAX_SAMPLES
 from skhsi.scene._neighbours import MAX_PAIRS
 from skhsi.utils.sampling import subsample
@@ -86,7 +87,6 @@ def mnf(name, cube):
 def nmf_rmse():
     """Both fit 4,096 pixels and encode all. Only skhsi then ranks the components."""
     cube = fetch_indian_pines().scene.cube.astype(np.float32)
-    cube.flags.writeable = False  # Or else a Scene would copy it, as the peer does not.
     X = cube.reshape(-1, cube.shape[2])
     sample = X[subsample(len(X), MAX_SAMPLES)]
 
@@ -106,14 +106,15 @@ def nmf_rmse():
         errors = (np.linalg.norm(X - each) / np.linalg.norm(X) for each in rebuilt)
         return "Misfit {:.1%} and {:.1%}".format(*errors)
 
-    weights, gram = X[:, :100].copy(), X[:100, :100].copy()
-    few, encoded = weights[:MAX_SAMPLES], (weights, *[weights[:MAX_SAMPLES]] * 3)
+    basis, weights, gram = X[:100], sample[:, :100].copy(), X[:100, :100].copy()
+    # The sample's weights are updated in the fit, and twice more for the ranking.
+    n_blocks = (len(X) + 3 * len(sample)) // BLOCK
 
     def products():
         for _ in range(50):
-            sample @ X[:100].T, few.T @ sample, few.T @ few
-            for rows in encoded:
-                rows @ gram
+            sample @ basis.T, weights.T @ sample, weights.T @ weights
+            for _ in range(n_blocks):
+                weights[:BLOCK] @ gram
 
     race(
         "`NMFRMSE`, Indian Pines in float32, rank 100",

@@ -89,7 +89,7 @@ def purity():
 
     race(
         "`PPI`, 200 × 200 × 206, 4 axes, 1,000 skewers",
-        lambda: PPI(5, random_state=0).fit(fresh(cube)),
+        lambda: PPI(5, random_state=0).fit_endmembers(fresh(cube)),
         "`PCA`, then Spectral Python's `ppi`",
         with_spectral,
         errors,

@@ -17,6 +17,7 @@ from skhsi.utils.domain_transform import Scale
 PAPER_GROUP_SIZE = 5
 MIN_GROUPS = 8
 MIN_COMPONENTS = 5
+# With fewer labels for each feature than this, whitening is only partial.
 LABELS_TO_WHITEN_A_FEATURE = 4
 PARTIAL_WHITENING = 0.75
 
@@ -24,9 +25,8 @@ PARTIAL_WHITENING = 0.75
 class SPCADTRFClassifier(ClassifierMixin, BaseEstimator):
     """Classify pixels by their spectra and surroundings: SPCA, DTRF, PCAFusion, BTC.
 
-    The method of Yu and Huang, "Hyperspectral image classification based on SPCA
-    and domain transform recursive filtering". The first three steps learn from the
-    whole scene and use no label. It needs ``Pixels``.
+    This is Yu and Huang's method. The first three steps learn from the whole scene and
+    use no label. It needs ``Pixels``.
 
     It fills in a scene whose fields each hold some labels. **It does not carry to new
     ground**: on fields with no label it scores far below a plain SVM, since its
@@ -56,6 +56,16 @@ class SPCADTRFClassifier(ClassifierMixin, BaseEstimator):
         The k, p and M in use.
     pipeline_ : Pipeline
         The four fitted steps.
+
+    See Also
+    --------
+    AutoClassifier : Also serves ground that has no label.
+    BTC : The last step.
+
+    References
+    ----------
+    Yu and Huang, "Hyperspectral image classification based on SPCA and domain transform
+    recursive filtering", Computer Engineering and Applications.
 
     Examples
     --------

@@ -28,9 +28,8 @@ class SpectralAngleClassifier(ScoringClassifier):
     """Gives each pixel the class whose reference spectrum is at the least angle.
 
     The angle ``arccos(x · r / ‖x‖‖r‖)`` ignores brightness and units, and one
-    spectrum a class is enough (Kruse et al., Remote Sensing of Environment 44, 1993).
-
-    The scores of ``decision_function`` are minus the angles.
+    spectrum a class is enough. The scores of ``decision_function`` are minus the
+    angles.
 
     ``fit`` also takes a :class:`~skhsi.library.SpectralLibrary` alone. Its classes,
     or else its names, are then the labels, and it is resampled to each scene.
@@ -51,6 +50,17 @@ class SpectralAngleClassifier(ScoringClassifier):
     classes_ : ndarray of shape (n_classes,)
     references_ : ndarray of shape (n_references, n_bands)
     rejected_label_ : scalar
+
+    See Also
+    --------
+    skhsi.unmixing.MESMA : For pixels that mix the library's classes.
+    AutoClassifier : Learns more from labelled pixels.
+
+    References
+    ----------
+    Kruse et al., "The Spectral Image Processing System (SIPS): interactive
+    visualization and analysis of imaging spectrometer data", Remote Sensing of
+    Environment 44, 1993.
 
     Examples
     --------

@@ -43,6 +43,23 @@ class DTRF(Preprocessor):
     data_range_ : float
         The unit in use.
 
+    See Also
+    --------
+    ImageFilter : Any other filter, from a plain function.
+    skhsi.classification.SPCADTRFClassifier : The whole method as one estimator.
+
+    References
+    ----------
+    Gastal and Oliveira, "Domain transform for edge-aware image and video processing",
+    ACM Transactions on Graphics 30, 2011.
+
+    Yu and Huang, "Hyperspectral image classification based on SPCA and domain transform
+    recursive filtering", Computer Engineering and Applications.
+
+    Kang, Xiang, Li and Benediktsson, "PCA-based edge-preserving features for
+    hyperspectral image classification", IEEE Transactions on Geoscience and Remote
+    Sensing 55, 2017.
+
     Examples
     --------
     >>> import numpy as np

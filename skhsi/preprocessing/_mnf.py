@@ -63,6 +63,17 @@ class MNF(Preprocessor):
     noise_ : {"spatial", "spectral"}
         The measure that was used.
 
+    See Also
+    --------
+    PCAFusion : Orders components by their variance.
+    NMFRMSE : Gives non-negative components.
+
+    References
+    ----------
+    Green, Berman, Switzer and Craig, "A transformation for ordering multispectral data
+    in terms of image quality with implications for noise removal", IEEE Transactions on
+    Geoscience and Remote Sensing 26, 1988.
+
     Examples
     --------
     >>> from skhsi.datasets import make_mixed_scene

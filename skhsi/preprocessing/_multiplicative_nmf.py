@@ -11,7 +11,7 @@ from skhsi.utils.compiled import kernel
 from skhsi.utils.moments import principal_axes
 from skhsi.utils.threads import run_blocks, serial_blas
 
-# Variances below this fraction of the largest are rounding, not a direction.
+# A variance below this share of the largest, or of what it first was, is rounding.
 NEGLIGIBLE = 1e-11
 # This many rows' weights stay in a core's cache from one update to the next.
 BLOCK = 256

@@ -75,6 +75,19 @@ class NMFRMSE(Preprocessor):
     scale_ : ndarray of shape (n_features_out,)
         The deviations by which the kept columns of ``W`` are divided.
 
+    See Also
+    --------
+    MNF : Orders linear components by their noise, far faster.
+    sklearn.decomposition.NMF : The factorisation alone.
+
+    References
+    ----------
+    Sun, "Remote sensing image classification method based on nonnegative matrix
+    factorization and root mean square error", 2016.
+
+    Lee and Seung, "Algorithms for non-negative matrix factorization", Advances in
+    Neural Information Processing Systems 13, 2001.
+
     Examples
     --------
     >>> from skhsi.datasets import make_field_scene

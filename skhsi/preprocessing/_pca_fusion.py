@@ -50,6 +50,16 @@ class PCAFusion(Preprocessor):
         The variance along each, normalised by the number of pixels.
     mean_ : ndarray of shape (n_features,)
 
+    See Also
+    --------
+    MNF : Orders components by their ratio of signal to noise.
+    skhsi.classification.SPCADTRFClassifier : The whole method as one estimator.
+
+    References
+    ----------
+    Yu and Huang, "Hyperspectral image classification based on SPCA and domain transform
+    recursive filtering", Computer Engineering and Applications.
+
     Examples
     --------
     >>> from skhsi.datasets import make_field_scene

@@ -7,14 +7,14 @@ from typing import Any, Self
 import numpy as np
 
 from skhsi.base import Preprocessor, Rows, check_count, check_spectra, reduce_rows
-from skhsi.preprocessing._label_free import learn
-from skhsi.utils.arrays import Array
-from skhsi.utils.band_groups import (
+from skhsi.preprocessing._band_groups import (
     banded_covariance,
     group_axes,
     group_scores,
     lagged_sums,
 )
+from skhsi.preprocessing._label_free import learn
+from skhsi.utils.arrays import Array
 from skhsi.utils.components import column_bounds, rounding_variance
 from skhsi.utils.moments import Moments
 from skhsi.utils.threads import serial_blas
@@ -47,6 +47,16 @@ class SPCA(Preprocessor):
     mean_ : ndarray of shape (n_bands,)
     data_min_, data_range_ : ndarray of shape (n_components_,)
         The least value and the range of each component, before scaling.
+
+    See Also
+    --------
+    DTRF : The next step.
+    skhsi.classification.SPCADTRFClassifier : The whole method as one estimator.
+
+    References
+    ----------
+    Yu and Huang, "Hyperspectral image classification based on SPCA and domain transform
+    recursive filtering", Computer Engineering and Applications.
 
     Examples
     --------

@@ -44,6 +44,20 @@ class SPP(Preprocessor):
     mean_ : ndarray of shape (n_bands,)
         The mean of the whole scene seen in ``fit``.
 
+    See Also
+    --------
+    SSPP : Marks candidates, rather than shifting every pixel.
+    skhsi.unmixing.VCA : An extractor that follows the guidance.
+
+    References
+    ----------
+    Zortea and Plaza, "Spatial preprocessing for endmember extraction", IEEE
+    Transactions on Geoscience and Remote Sensing 47, 2009.
+
+    Peng, Zhang, Sun, Gao and Yu, "Hyperspectral unmixing based on spatial and spectral
+    preprocessing prior and constrained non-negative matrix factorization", Journal of
+    Image and Graphics 22, 2017.
+
     Examples
     --------
     >>> from skhsi.datasets import make_corner_scene

@@ -58,6 +58,21 @@ class SSPP(Preprocessor):
     limits_ : ndarray of shape (n_clusters, 2)
         Each cluster's greatest heterogeneity and least purity for a candidate.
 
+    See Also
+    --------
+    SPP : Shifts every pixel, rather than marking candidates.
+    skhsi.unmixing.VCA : An extractor that follows the guidance.
+
+    References
+    ----------
+    Martín and Plaza, "Spatial-spectral preprocessing prior to endmember identification
+    and unmixing of remotely sensed hyperspectral data", IEEE Journal of Selected Topics
+    in Applied Earth Observations and Remote Sensing 5, 2012.
+
+    Peng, Zhang, Sun, Gao and Yu, "Hyperspectral unmixing based on spatial and spectral
+    preprocessing prior and constrained non-negative matrix factorization", Journal of
+    Image and Graphics 22, 2017.
+
     Examples
     --------
     >>> from skhsi.datasets import make_corner_scene

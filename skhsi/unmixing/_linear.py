@@ -37,6 +37,18 @@ class LinearUnmixer(Unmixer):
     abundances_ : ndarray of shape (n_pixels, n_endmembers)
         Those of the rows seen in ``fit``.
 
+    See Also
+    --------
+    FractionUnmixer : For a library with several spectra of each class.
+    SparseUnmixer : For a library of hundreds of candidates.
+    NonlinearUnmixer : For powders and canopies.
+
+    References
+    ----------
+    Heinz and Chang, "Fully constrained least squares linear spectral mixture analysis
+    method for material quantification in hyperspectral imagery", IEEE Transactions on
+    Geoscience and Remote Sensing 39, 2001.
+
     Examples
     --------
     >>> endmembers = [[1.0, 0.0, 0.0], [0.0, 1.0, 1.0]]

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from skhsi.utils.arrays import Array, fix_signs
+from skhsi.utils.arrays import Array, fix_signs, float_type, kernel_input
+from skhsi.utils.compiled import kernel
 
 
 @dataclass(frozen=True)
@@ -18,8 +19,7 @@ class Moments:
     @classmethod
     def of(cls, rows: Array) -> "Moments":
         """Measure one block of rows."""
-        mean = rows.mean(axis=0, dtype=np.float64)
-        centred = rows - mean
+        mean, centred = _centre(kernel_input(rows, float_type(rows.dtype)))
         return cls(len(rows), mean, centred.T @ centred)
 
     def __add__(self, other: "Moments") -> "Moments":
@@ -43,6 +43,21 @@ class Moments:
     def is_centred(self) -> bool:
         """Whether the mean is negligible, as it is for components but not for bands."""
         return bool(self.mean @ self.mean < 0.01 * np.trace(self.covariance))
+
+
+@kernel
+def _centre(rows: Array) -> tuple[Array, Array]:
+    """Return the mean, and the rows less it, in float64."""
+    mean, centred = np.zeros(rows.shape[1]), np.empty(rows.shape)
+    for row in range(len(rows)):
+        for band in range(len(mean)):
+            mean[band] += rows[row, band]
+    for band in range(len(mean)):
+        mean[band] /= len(rows)
+    for row in range(len(rows)):
+        for band in range(len(mean)):
+            centred[row, band] = rows[row, band] - mean[band]
+    return mean, centred
 
 
 def principal_axes(matrix: Array) -> tuple[Array, Array]:

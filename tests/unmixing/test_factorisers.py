@@ -101,7 +101,7 @@ def test_graph_factorisation_is_stationary_for_the_literal_objective():
     near = squares.argsort(axis=1).argsort(axis=1) <= 4
     np.fill_diagonal(near, False)
     W = 0.1 * np.exp(-squares / squares[near].mean()) * (near | near.T)
-    weights = 0.1 * NeighbourGraph(X, 4).connect()[0]
+    weights = 0.1 * NeighbourGraph(X, 4).connect()
     assert_allclose(weights.toarray(), W)
 
     E, A, history = GraphFactorisation(X, np.eye(6), weights, start, 5, True).solve(

@@ -38,6 +38,17 @@ class BTC(ScoringClassifier):
     n_atoms_ : int
         The M in use.
 
+    See Also
+    --------
+    OMPClassifier : Chooses its atoms one by one.
+    BTCWLSClassifier : Smooths these residuals over the image.
+    SPCADTRFClassifier : Gives it filtered features.
+
+    References
+    ----------
+    Toksöz and Ulusoy, "Hyperspectral image classification via basic thresholding
+    classifier", IEEE Transactions on Geoscience and Remote Sensing 54, 2016.
+
     Examples
     --------
     >>> btc = BTC().fit([[1, 0, 0], [0, 1, 1]], ["soil", "grass"])

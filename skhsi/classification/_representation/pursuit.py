@@ -77,10 +77,15 @@ def _pursue(
 ) -> None:
     """Make each window's picks from ``first`` up to ``last``.
 
-    The picks span orthonormal directions. Along the k-th lie ``loads[i, k]`` of the
-    pixels, ``factors[i, :, k]`` of the picks and ``axes[k + 1]`` of all the atoms,
-    whose remaining squared lengths are ``axes[0]``. Without ``gram``, the caller
-    has put the latest pick's Gram row in ``axes[first]``.
+    This is a QR factorisation of the picks, in which each vector is known only by its
+    products with the others. For window i and the k-th column q of Q:
+
+    - ``loads[i, k]`` holds q's products with the window's pixels;
+    - ``factors[i, :, k]`` holds its products with the picks, a column of Rᵀ;
+    - ``axes[k + 1]`` holds its products with all the atoms;
+    - ``axes[0]`` holds the atoms' squared lengths outside the span of Q.
+
+    Without ``gram``, the caller has put the latest pick's Gram row in ``axes[first]``.
     """
     n_atoms = products.shape[1]
     scores, scratch = np.empty(n_atoms), np.empty(n_atoms)

@@ -54,6 +54,16 @@ class OMPClassifier(ScoringClassifier):
     n_atoms_ : int
         The size in use.
 
+    See Also
+    --------
+    SOMPClassifier : Codes the pixel's whole window.
+    BTC : Chooses its atoms all at once.
+
+    References
+    ----------
+    Chen, Nasrabadi and Tran, "Hyperspectral image classification using dictionary-based
+    sparse representation", IEEE Transactions on Geoscience and Remote Sensing 49, 2011.
+
     Examples
     --------
     >>> omp = OMPClassifier().fit([[1, 0, 0], [0, 1, 1]], ["soil", "grass"])
@@ -115,6 +125,16 @@ class SOMPClassifier(ScoringClassifier):
     n_atoms_ : int
         The size in use.
 
+    See Also
+    --------
+    OMPClassifier : Codes the pixel alone.
+    CCJSRClassifier : Adds the centre's own correlations.
+
+    References
+    ----------
+    Chen, Nasrabadi and Tran, "Hyperspectral image classification using dictionary-based
+    sparse representation", IEEE Transactions on Geoscience and Remote Sensing 49, 2011.
+
     Examples
     --------
     >>> from skhsi.datasets import make_field_scene
@@ -171,6 +191,16 @@ class CCJSRClassifier(ScoringClassifier):
     classes_ : ndarray of shape (n_classes,)
     n_atoms_ : int
         The size of the support in use.
+
+    See Also
+    --------
+    SOMPClassifier : The window's code alone.
+
+    References
+    ----------
+    Tu et al., "Hyperspectral image classification via fusing correlation coefficient
+    and joint sparse representation", IEEE Geoscience and Remote Sensing Letters 15,
+    2018.
 
     Examples
     --------

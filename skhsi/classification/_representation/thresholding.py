@@ -12,9 +12,12 @@ SCREEN_VALUES = 2**18
 MIN_SCREEN_ROWS = 64
 # Leave-one-out means settle long before this many atoms have been left out.
 MAX_LEFT_OUT = 512
+# The numbers of atoms that are tried: the first seven together, and then two at a time
+# until the loss is this many times its least.
 SIZES = np.array([1, 2, 3, 5, 7, 10, 14, 20, 28, 40, 56, 80, 112])
-FIRST_SIZES = 7
+N_FIRST_SIZES = 7
 TOLERATED_RISE = 1.05
+# The power of the ratio of residuals in the smooth count of errors.
 SHARPNESS = 16
 
 
@@ -37,8 +40,8 @@ class Dictionary:
 
         A class that has no atom among the ``n_atoms`` closest leaves all of it.
         """
-        own = np.full(len(rows), -1)
-        return self._code(unit_atoms(rows), own, np.array([n_atoms]), alpha)[:, 0]
+        left_out = np.full(len(rows), -1)
+        return self._code(unit_atoms(rows), left_out, np.array([n_atoms]), alpha)[:, 0]
 
     def choose_size(self, alpha: float) -> int:
         """Return the number of atoms that is best when atoms are left out in turn.
@@ -49,34 +52,39 @@ class Dictionary:
         Larger sizes are tried until the loss clearly rises.
         """
         n_atoms, n_features = self.atoms.shape
-        own = np.flatnonzero(np.bincount(self.codes)[self.codes] > 1)
-        if self.n_classes == 1 or not len(own):
+        left_out = np.flatnonzero(np.bincount(self.codes)[self.codes] > 1)
+        if self.n_classes == 1 or not len(left_out):
             return 1
-        own = own[:: -(-len(own) // MAX_LEFT_OUT)].copy()
+        left_out = left_out[:: -(-len(left_out) // MAX_LEFT_OUT)].copy()
         sizes = SIZES[: np.searchsorted(SIZES, max(2, min(n_atoms, n_features)))]
-        losses = self._left_out_losses(own, sizes[:FIRST_SIZES], alpha)
+        losses = self._left_out_losses(left_out, sizes[:N_FIRST_SIZES], alpha)
         while len(losses) < len(sizes) and losses[-1] < TOLERATED_RISE * losses.min():
-            more = self._left_out_losses(own, sizes[len(losses) :][:2], alpha)
+            more = self._left_out_losses(left_out, sizes[len(losses) :][:2], alpha)
             losses = np.append(losses, more)
         return int(sizes[losses.argmin()])
 
-    def _left_out_losses(self, own: Array, sizes: Array, alpha: float) -> Array:
-        residuals = self._code(self.atoms[own], own, sizes, alpha)
-        of_true_class = (np.arange(len(own)), slice(None), self.codes[own])
+    def _left_out_losses(self, left_out: Array, sizes: Array, alpha: float) -> Array:
+        residuals = self._code(self.atoms[left_out], left_out, sizes, alpha)
+        of_true_class = (np.arange(len(left_out)), slice(None), self.codes[left_out])
         true = residuals[of_true_class]
         residuals[of_true_class] = np.inf
         # Ridge shrinkage alone leaves about alpha, so smaller residuals are equal.
         ratios = (true + alpha) / (residuals.min(axis=2) + alpha)
         return np.asarray(expit(SHARPNESS * np.log(ratios)).mean(axis=0))
 
-    def _code(self, pixels: Array, own: Array, sizes: Array, alpha: float) -> Array:
+    def _code(
+        self, pixels: Array, left_out: Array, sizes: Array, alpha: float
+    ) -> Array:
+        """Return ``(n_pixels, n_sizes, n_classes)`` residuals of unit pixels."""
         residuals = np.ones((len(pixels), len(sizes), self.n_classes))
 
         def code(block: slice) -> None:
-            rough = pixels[block].astype(np.float32) @ self._narrow_atoms
-            shape = (len(rough), sizes[-1])
+            estimates = pixels[block].astype(np.float32) @ self._narrow_atoms
+            shape = (len(estimates), sizes[-1])
             support, products = np.empty(shape, np.int64), np.empty(shape)
-            _closest(rough, pixels[block], own[block], self.atoms, support, products)
+            _closest(
+                estimates, pixels[block], left_out[block], self.atoms, support, products
+            )
             _class_residuals(
                 self.atoms,
                 self.codes,
@@ -102,31 +110,34 @@ def _dot(first: Array, i: int, second: Array, j: int, length: int) -> float:
 
 @kernel
 def _closest(
-    rough: Array,
+    estimates: Array,
     pixels: Array,
-    own: Array,
+    left_out: Array,
     atoms: Array,
     support: Array,
     products: Array,
 ) -> None:
-    """Find each pixel's atoms of largest absolute product, best first, bar its own.
+    """Find each pixel's atoms of largest absolute product, best first.
 
-    The float32 products in ``rough`` only rule atoms out. The rest are measured
+    ``left_out`` is the atom that each pixel may not use, or −1.
+
+    The float32 products in ``estimates`` only rule atoms out. The rest are measured
     again in float64, so the choice does not depend on how BLAS rounded a block.
     """
     n_atoms, n_features = atoms.shape
     size = support.shape[1]
     slack = np.float32(2.4e-7 * (2 + np.sqrt(n_features)))
-    # Atoms are dealt into lanes. If `size` lanes reach a value, so do `size` atoms.
+    # Atom i is in lane i % n_lanes. If the peaks of `size` lanes reach a value, so do
+    # `size` atoms. Bisection finds such a value, and only atoms that reach it count.
     n_lanes = min(n_atoms, 32 * (2 + size // 16))
     peaks = np.empty(n_lanes, np.float32)
     for row in range(len(pixels)):
-        if own[row] >= 0:
-            rough[row, own[row]] = 0
+        if left_out[row] >= 0:
+            estimates[row, left_out[row]] = 0
         peaks[:] = 0
         for start in range(0, n_atoms, n_lanes):
             for i in range(np.uint64(min(n_lanes, n_atoms - start))):
-                value = abs(rough[row, np.uint64(start) + i])
+                value = abs(estimates[row, np.uint64(start) + i])
                 peaks[i] = value if value > peaks[i] else peaks[i]
         low, high = np.float32(0), np.float32(1.01)
         while high - low > slack:
@@ -143,7 +154,7 @@ def _closest(
             if peaks[lane] < cutoff:
                 continue
             for atom in range(lane, n_atoms, n_lanes):
-                if abs(rough[row, atom]) < cutoff or atom == own[row]:
+                if abs(estimates[row, atom]) < cutoff or atom == left_out[row]:
                     continue
                 product = _dot(pixels, row, atoms, atom, n_features)
                 place = n_found

@@ -59,6 +59,17 @@ class EPFClassifier(ScoringClassifier):
     estimator_ : classifier
         The fitted pixelwise classifier.
 
+    See Also
+    --------
+    BTCWLSClassifier : Smooths residuals, by weighted least squares.
+    AutoClassifier : Chooses how much to smooth from the labels.
+
+    References
+    ----------
+    Kang, Li and Benediktsson, "Spectral-spatial hyperspectral image classification with
+    edge-preserving filtering", IEEE Transactions on Geoscience and Remote Sensing 52,
+    2014.
+
     Examples
     --------
     >>> from skhsi.datasets import make_field_scene
@@ -126,6 +137,16 @@ class BTCWLSClassifier(ScoringClassifier):
     classes_ : ndarray of shape (n_classes,)
     estimator_ : BTC
         The fitted pixelwise classifier.
+
+    See Also
+    --------
+    BTC : The pixelwise classifier.
+    EPFClassifier : Smooths the map of any classifier.
+
+    References
+    ----------
+    Toksöz and Ulusoy, "Hyperspectral image classification via basic thresholding
+    classifier", IEEE Transactions on Geoscience and Remote Sensing 54, 2016.
 
     Examples
     --------

@@ -5,8 +5,8 @@ from functools import partial
 import numpy as np
 
 from skhsi.base import Rows, Unmixer, map_rows
+from skhsi.unmixing._extractors.extraction import extract
 from skhsi.unmixing._extractors.searches import newest_axis
-from skhsi.unmixing._extractors.steering import extract
 from skhsi.unmixing._sample import Sample
 from skhsi.utils.arrays import Array, Seed
 from skhsi.utils.projection import project
@@ -35,6 +35,16 @@ class ATGP(Unmixer):
         The rows that were picked.
     guided_ : bool
         Whether ``SPP`` or ``SSPP`` steered the search.
+
+    See Also
+    --------
+    NFINDR : Finds dark materials too.
+    VCA : Removes most of the noise from its picks.
+
+    References
+    ----------
+    Ren and Chang, "Automatic spectral target recognition in hyperspectral imagery",
+    IEEE Transactions on Aerospace and Electronic Systems 39, 2003.
 
     Examples
     --------

@@ -3,8 +3,8 @@
 import numpy as np
 
 from skhsi.base import Rows, Unmixer
+from skhsi.unmixing._extractors.extraction import extract
 from skhsi.unmixing._extractors.searches import largest_simplex
-from skhsi.unmixing._extractors.steering import extract
 from skhsi.unmixing._sample import Sample
 from skhsi.utils.arrays import Array, Seed
 
@@ -32,6 +32,16 @@ class NFINDR(Unmixer):
         The rows that were picked.
     guided_ : bool
         Whether ``SPP`` or ``SSPP`` steered the search.
+
+    See Also
+    --------
+    VCA : Removes most of the noise from its picks.
+    AutoUnmixer : Counts the materials too, and is more accurate on real scenes.
+
+    References
+    ----------
+    Winter, "N-FINDR: an algorithm for fast autonomous spectral end-member determination
+    in hyperspectral data", Proceedings of SPIE 3753, 1999.
 
     Examples
     --------

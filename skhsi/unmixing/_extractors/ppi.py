@@ -3,8 +3,8 @@
 import numpy as np
 
 from skhsi.base import Rows, Unmixer, check_count
+from skhsi.unmixing._extractors.extraction import extract
 from skhsi.unmixing._extractors.searches import largest_simplex
-from skhsi.unmixing._extractors.steering import extract
 from skhsi.unmixing._sample import Sample
 from skhsi.utils.arrays import Array, Seed
 from skhsi.utils.skewers import extremes, skewers
@@ -37,6 +37,16 @@ class PPI(Unmixer):
         Whether ``SPP`` or ``SSPP`` steered the search.
     counts_ : ndarray of shape (n_pixels,)
         Each row's purity index.
+
+    See Also
+    --------
+    NFINDR : Seeks the largest simplex among all the pixels.
+    skhsi.preprocessing.SSPP : Grades purity, to steer an extractor.
+
+    References
+    ----------
+    Boardman, Kruse and Green, "Mapping target signatures via partial unmixing of AVIRIS
+    data", JPL Airborne Earth Science Workshop, 1995.
 
     Examples
     --------

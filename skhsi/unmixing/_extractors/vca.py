@@ -5,8 +5,8 @@ from functools import partial
 import numpy as np
 
 from skhsi.base import Rows, Unmixer, check_count, map_rows
+from skhsi.unmixing._extractors.extraction import extract
 from skhsi.unmixing._extractors.searches import homogeneous, vca_picks
-from skhsi.unmixing._extractors.steering import extract
 from skhsi.unmixing._sample import Sample
 from skhsi.utils.abundances import AbundanceSolver
 from skhsi.utils.arrays import Array, Seed, row_norms, unit_rows
@@ -44,6 +44,17 @@ class VCA(Unmixer):
         The rows that were picked.
     guided_ : bool
         Whether ``SPP`` or ``SSPP`` steered the search.
+
+    See Also
+    --------
+    NFINDR : Picks pixels with no random direction.
+    MVCNMF : Needs no pure pixel.
+    AutoUnmixer : Counts the materials too, and is more accurate on real scenes.
+
+    References
+    ----------
+    Nascimento and Bioucas-Dias, "Vertex component analysis: a fast algorithm to unmix
+    hyperspectral data", IEEE Transactions on Geoscience and Remote Sensing 43, 2005.
 
     Examples
     --------

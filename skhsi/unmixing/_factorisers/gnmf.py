@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from skhsi.base import Rows, Unmixer, check_count, check_number, map_rows
-from skhsi.unmixing._factorisers.descent import factorise, is_nonnegative
+from skhsi.unmixing._factorisers.fitting import factorise, is_nonnegative
 from skhsi.unmixing._factorisers.graph_factorisation import (
     BLOCK,
     GraphFactorisation,
@@ -78,6 +78,21 @@ class GNMF(Unmixer):
     objective_history_ : ndarray
         The objective at the start and after each iteration. It never rises.
 
+    See Also
+    --------
+    MVCNMF : Moves beyond the pixels, where none is pure.
+    AutoUnmixer : Counts the materials too, and is more accurate on real scenes.
+
+    References
+    ----------
+    Cai, He, Han and Huang, "Graph regularized nonnegative matrix factorization for data
+    representation", IEEE Transactions on Pattern Analysis and Machine Intelligence 33,
+    2011.
+
+    Peng, Zhang, Sun, Gao and Yu, "Hyperspectral unmixing based on spatial and spectral
+    preprocessing prior and constrained non-negative matrix factorization", Journal of
+    Image and Graphics 22, 2017.
+
     Examples
     --------
     >>> from skhsi.datasets import make_corner_scene
@@ -128,12 +143,11 @@ class GNMF(Unmixer):
         self._weight = self.lam * variances[:n_graph_axes].mean()
         coordinates = sample.coordinates(count, rows)
         self._graph = NeighbourGraph(coordinates[:, :n_graph_axes], n_neighbors)
-        edges, self._nearest_to_nodes = self._graph.connect()
         nonnegative = is_nonnegative(sample)
         endmembers, self._node_abundances, history = GraphFactorisation(
             np.column_stack([coordinates, np.ones(len(rows))]),
             np.vstack([axes, sample.moments.mean]),
-            self._weight * edges,
+            self._weight * self._graph.connect(),
             np.maximum(start, 0) if nonnegative else start,
             anchor * len(rows),
             nonnegative,
@@ -151,8 +165,7 @@ class GNMF(Unmixer):
 
     def _keep_abundances(self, rows: Rows) -> None:
         """Where every row is a node, do not search for its neighbours again."""
-        weights, nodes = self._nearest_to_nodes
-        del self._nearest_to_nodes
+        weights, nodes = self._graph.own_weights
         if len(nodes) < len(rows):
             super()._keep_abundances(rows)
             return

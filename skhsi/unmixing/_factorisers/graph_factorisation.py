@@ -28,16 +28,16 @@ class NeighbourGraph:
 
     def __getstate__(self) -> dict[str, Any]:
         # Formats that run no code on loading, such as skops, cannot hold a tree.
-        return {**vars(self), "tree": self.tree.data}
+        return {"nodes": self.tree.data, "k": self.n_neighbors, "width": self.width}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        NeighbourGraph.__init__(self, state["tree"], state["n_neighbors"])
+        NeighbourGraph.__init__(self, state["nodes"], state["k"])
         self.width = state["width"]
 
-    def connect(self) -> tuple[csr_array, tuple[Array, Array]]:
+    def connect(self) -> csr_array:
         """Set σ to the mean squared edge, and return the symmetric weight matrix.
 
-        Also returns what ``weights_to`` would give for the nodes themselves.
+        ``own_weights`` then holds what ``weights_to`` would give for the nodes.
         """
         n_nodes = self.tree.n
         order = self.tree.indices  # Queries in the tree's order stay in the cache.
@@ -57,7 +57,8 @@ class NeighbourGraph:
         weights = np.exp(-(distances**2) / self.width)
         edges = (sources[is_edge], neighbours[is_edge])
         directed = csr_array((weights[is_edge], edges), (n_nodes, n_nodes))
-        return directed.maximum(directed.T), (weights, neighbours)
+        self.own_weights = weights, neighbours
+        return directed.maximum(directed.T)
 
     def weights_to(self, points: Array) -> tuple[Array, Array]:
         """Return the weights and indices of the nodes nearest to any points."""

@@ -15,6 +15,7 @@ from skhsi.utils.threads import run_blocks
 Penalty = Callable[[Array], tuple[float, Array]]
 
 BLOCK = 4096
+# The points for each vertex in the fits that warm up the descent.
 WARM_UP_POINTS = 400
 # A share of the spread, which keeps a flat start or flat data from being singular.
 LEAST_SPREAD = 0.01
@@ -45,10 +46,9 @@ class Misfit:
             residuals = abundances @ vertices - points
             return np.vdot(residuals, residuals), abundances.T @ residuals
 
-        squares, pulls = zip(*run_blocks(measure, len(self.points), BLOCK), strict=True)
-        return sum(squares) / (2 * len(self.points)), np.sum(pulls, axis=0) / len(
-            self.points
-        )
+        n_points = len(self.points)
+        squares, gradients = zip(*run_blocks(measure, n_points, BLOCK), strict=True)
+        return sum(squares) / (2 * n_points), np.sum(gradients, axis=0) / n_points
 
 
 def volume_penalty(vertices: Array, covariance: Array) -> tuple[float, Array]:
@@ -118,13 +118,13 @@ class _Objective:
         self.covariance = Moments.of(self.points).covariance + floor
 
     def __call__(self, vertices: Array) -> tuple[float, Array]:
-        error, pull = self.misfit(vertices)
+        error, gradient = self.misfit(vertices)
         if self.constraint is not None:
-            excess, push = self.constraint(vertices)
-            error, pull = error + excess, pull + push
-        volume, shrink = volume_penalty(vertices, self.covariance)
+            excess, excess_gradient = self.constraint(vertices)
+            error, gradient = error + excess, gradient + excess_gradient
+        volume, volume_gradient = volume_penalty(vertices, self.covariance)
         value = error / self.variance + self.weight * volume
-        return value, pull / self.variance + self.weight * shrink
+        return value, gradient / self.variance + self.weight * volume_gradient
 
 
 def _descend(

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from skhsi.base import Rows, Unmixer
-from skhsi.unmixing._factorisers.descent import factorise, is_nonnegative
+from skhsi.unmixing._factorisers.fitting import factorise, is_nonnegative
 from skhsi.unmixing._factorisers.minimum_volume import minimum_volume_simplex
 from skhsi.unmixing._sample import Sample
 from skhsi.utils.arrays import Array, Seed
@@ -80,6 +80,16 @@ class MVCNMF(Unmixer):
     --------
     GNMF : Stays near its start.
     AutoUnmixer : Better where materials vary or are rare.
+
+    References
+    ----------
+    Miao and Qi, "Endmember extraction from highly mixed data using minimum volume
+    constrained nonnegative matrix factorization", IEEE Transactions on Geoscience and
+    Remote Sensing 45, 2007.
+
+    Peng, Zhang, Sun, Gao and Yu, "Hyperspectral unmixing based on spatial and spectral
+    preprocessing prior and constrained non-negative matrix factorization", Journal of
+    Image and Graphics 22, 2017.
 
     Examples
     --------

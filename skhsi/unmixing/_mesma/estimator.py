@@ -46,8 +46,8 @@ class MESMA(Unmixer):
     A model is ``x = Σ fᵢ eᵢ + (1 − Σ fᵢ) shade``, with at most one spectrum from each
     class. Every model is fitted by least squares. Of each size, the one with the
     least RMSE within the limits is kept, and it is chosen over the next smaller one
-    only if it gains ``min_gain`` (Roberts et al., Remote Sensing of Environment 65,
-    1998). A pixel that no model fits has NaN fractions and RMSE, and models −1.
+    only if it gains ``min_gain``. A pixel that no model fits has NaN fractions and
+    RMSE, and models −1.
 
     Parameters
     ----------
@@ -95,6 +95,12 @@ class MESMA(Unmixer):
     --------
     FractionUnmixer : Gives every pixel its cover, and is nearer to mapped cover.
 
+    References
+    ----------
+    Roberts, Gardner, Church, Ustin, Scheer and Green, "Mapping chaparral in the Santa
+    Monica Mountains using multiple endmember spectral mixture models", Remote Sensing
+    of Environment 65, 1998.
+
     Examples
     --------
     >>> spectra = [[0.1, 0.1, 0.6], [0.1, 0.2, 0.4], [0.4, 0.4, 0.4]]
@@ -128,6 +134,8 @@ class MESMA(Unmixer):
 
     def find_endmembers(self, rows: Rows) -> Array:
         """Put the library on the rows' bands, and return its class means and shade."""
+        for name in "models_", "rmse_":  # Those of an earlier fit.
+            self.__dict__.pop(name, None)
         self.spectra_ = pair_spectra(self, rows, self.endmembers)
         self.classes_, codes, means = group_by_class(
             self.spectra_, self.endmembers, self.classes

@@ -3,6 +3,10 @@
 A column's root mean square is the least value of ``(mean(a²)/ρ + ρ)/2`` over ρ > 0.
 So the penalty is a ridge ``lam/ρ`` on each endmember, under which the pixels are
 independent, and only the few levels ρ are shared. The objective is convex in them.
+
+An endmember's pull on a pixel is its product with the residual, over ``lam``, where
+that is positive: the dual variable. Its demand is the mean of the squared pulls, and
+the objective's slope along its level is ``lam (1 − demand) / 2``.
 """
 
 import warnings
@@ -18,6 +22,7 @@ from skhsi.utils.threads import run_blocks
 
 TOLERANCE = 1e-6
 MAX_ITERATIONS = 200
+# How many unused endmembers join a Newton step, and how many join a whole descent.
 N_ENTERING = 16
 N_SHORTLISTED = 64
 # An endmember enters at a level too low to matter, where its curvature is defined.
@@ -57,9 +62,8 @@ def _fit(
         demand = _demand(spectra, library, levels, lam)
     is_listed = levels > 0
     while True:
-        is_listed[np.argsort(np.where(is_listed, np.inf, -demand))[:N_SHORTLISTED]] = (
-            True
-        )
+        most_wanted = np.argsort(np.where(is_listed, np.inf, -demand))
+        is_listed[most_wanted[:N_SHORTLISTED]] = True
         levels[is_listed], has_converged = _descend(
             gram[np.ix_(is_listed, is_listed)],
             spectra @ library[is_listed].T,
@@ -121,7 +125,6 @@ def _descend(
 @dataclass(frozen=True)
 class _State:
     objective: float
-    # Each residual's positive products with the endmembers over lam: a/ρ where ρ > 0.
     pulls: Array
     demand: Array
 

@@ -47,10 +47,9 @@ class SparseUnmixer(Unmixer):
     Any pixel is then unmixed into the chosen spectra by non-negative least squares.
     Abundances need not sum to one, under which the L1 term would be constant.
 
-    The forms are those of Iordache, Bioucas-Dias and Plaza (IEEE Transactions on
-    Geoscience and Remote Sensing 49, 2011, and 52, 2014). The second departs from
-    theirs twice. The weights ``wⱼ = max(‖eⱼ‖/s, 0.3)`` keep bright spectra from
-    standing in for dim ones, and the final unpenalised fit removes the shrinkage.
+    The second departs from Iordache et al. (2014) twice. The weights
+    ``wⱼ = max(‖eⱼ‖/s, 0.3)`` keep bright spectra from standing in for dim ones, and the
+    final unpenalised fit removes the shrinkage.
 
     Parameters
     ----------
@@ -79,6 +78,19 @@ class SparseUnmixer(Unmixer):
     used_bands_ : ndarray of shape (n_bands,)
         True for the bands in which every spectrum has a value. Only they count.
 
+    See Also
+    --------
+    LinearUnmixer : For a few endmembers that are known to be present.
+    MESMA : Allows one spectrum of each class in a pixel.
+
+    References
+    ----------
+    Iordache, Bioucas-Dias and Plaza, "Sparse unmixing of hyperspectral data", IEEE
+    Transactions on Geoscience and Remote Sensing 49, 2011.
+
+    Iordache, Bioucas-Dias and Plaza, "Collaborative sparse regression for hyperspectral
+    unmixing", IEEE Transactions on Geoscience and Remote Sensing 52, 2014.
+
     Examples
     --------
     >>> library = np.random.default_rng(0).random((100, 50))
@@ -98,6 +110,7 @@ class SparseUnmixer(Unmixer):
 
     def find_endmembers(self, rows: Rows) -> Array:
         """Put the library on the rows' bands, and choose spectra if asked."""
+        self.__dict__.pop("sparse_abundances_", None)  # Those of an earlier fit.
         penalty = check_option(self.penalty, "penalty", DEFAULT_LAM)
         lam = auto_or_number(self.lam, "lam", DEFAULT_LAM[penalty])
         endmembers = pair_spectra(self, rows, self.endmembers)

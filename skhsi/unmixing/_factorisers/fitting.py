@@ -9,7 +9,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_random_state
 
 from skhsi.base import Rows, check_count, check_known, check_number
-from skhsi.unmixing._extractors.steering import extract
+from skhsi.unmixing._extractors.extraction import extract
 from skhsi.unmixing._extractors.vca import VCA
 from skhsi.unmixing._sample import Sample
 from skhsi.utils.arrays import Array

@@ -1,4 +1,4 @@
-"""What the pure-pixel extractors share: a search steered by the guidance."""
+"""What the pure-pixel extractors share: a search that follows ``Pixels.guidance``."""
 
 from typing import Any
 
