@@ -36,7 +36,7 @@ def factorise(model: Any, rows: Rows) -> Array:
             f"{type(model).__name__} stopped at max_iter={model.max_iter}, so its "
             "endmembers may not have converged. Raise max_iter or tol.",
             ConvergenceWarning,
-            stacklevel=4,
+            stacklevel=5,
         )
     return endmembers
 
