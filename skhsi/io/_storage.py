@@ -9,7 +9,7 @@ import numpy as np
 from skhsi.io._images.envi_data import RawLayout
 from skhsi.io._problems import check_claimed_size
 from skhsi.scene import Storage
-from skhsi.utils.arrays import Array, read_only
+from skhsi.utils.arrays import Array, copy_by_pixel, read_only
 
 SMALL_FILE_BYTES = 2**24
 
@@ -18,7 +18,7 @@ class MemoryStorage(Storage):
     """Values of a format that cannot be read in parts."""
 
     def __init__(self, cube: Array) -> None:
-        self.cube = read_only(np.ascontiguousarray(cube))
+        self.cube = read_only(cube if cube.flags.c_contiguous else copy_by_pixel(cube))
         self.shape = (cube.shape[0], cube.shape[1], cube.shape[2])
         self.dtype = cube.dtype
         self.nbytes = cube.nbytes
@@ -59,6 +59,8 @@ class MappedStorage(FileStorage):
         self.layout = layout
         self.shape = layout.shape
         self.dtype = np.dtype(layout.dtype)
+        if layout.axes == (2, 1, 0):  # Stored column by column, as by Fortran.
+            self.chunk_shape = (self.shape[0], 1)
         self._cube: Array | None = None
 
     def __getstate__(self) -> dict[str, Any]:

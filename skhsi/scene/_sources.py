@@ -11,7 +11,7 @@ import numpy as np
 from skhsi.scene._cache import Memo, Token
 from skhsi.scene._identity import content_name
 from skhsi.scene._tiling import Tiling, Window, window_shape
-from skhsi.utils.arrays import Array, float_type, read_only
+from skhsi.utils.arrays import Array, copy_by_pixel, float_type, read_only
 from skhsi.utils.fill import DECLARED, GUESSED, VALID, Fill, warn_of_guess
 from skhsi.utils.threads import run_blocks
 
@@ -286,7 +286,4 @@ def private_copy(cube: Array) -> Array:
         if owner.base is None or getattr(owner, "mode", None) == "r":
             return cube
         owner = owner.base
-    copy = np.empty(cube.shape, cube.dtype.newbyteorder("="))
-    height = max(1, STRIP_BYTES // cube[0].nbytes)
-    run_blocks(lambda rows: np.copyto(copy[rows], cube[rows]), len(cube), height)
-    return copy
+    return copy_by_pixel(cube)

@@ -15,7 +15,7 @@ from skhsi.scene._blocks import BLOCK_VALUES
 from skhsi.scene._cache import MAX_FILE_TILE_BYTES, Token
 from skhsi.scene._sources import Source, preset_states, with_preset
 from skhsi.scene._tiling import Tiling, Window, overlap, shifted, window_shape
-from skhsi.utils.arrays import Array
+from skhsi.utils.arrays import Array, copy_by_pixel
 from skhsi.utils.fill import DECLARED, VALID, Fill, consecutive_runs, is_measured
 from skhsi.utils.threads import run_blocks
 
@@ -163,6 +163,7 @@ class StoredSource(Source):
         Source.__init__(part, (*window_shape(window), self.shape[2]), self.dtype)
         part.preset = None if self.preset is None else self.preset[window].copy()
         part._token, part._tiling = Token(), Tiling(part.images, window_shape(window))
+        part._glance = part.whole_window
         return part
 
     @property
@@ -228,7 +229,7 @@ class StoredSource(Source):
         self._known["mapped"] = storage.mapped()
         if not (self._known["mapped"] or self._token.decoded()):
             like, windows = self._raw_tile(*self._glance), list(self.tiling.windows())
-            self._token.keep_decoded(storage.shape, like, windows, storage.load)
+            self._token.keep_decoded(storage.shape, like, windows, self._load)
 
     @property
     def _fits_tile_cache(self) -> bool:
@@ -267,7 +268,7 @@ class StoredSource(Source):
             yield here, raw[there]
 
     def _raw_tile(self, rows: slice, cols: slice, *, keep: bool = True) -> Array:
-        load = partial(self.storage.load, rows, cols)
+        load = partial(self._load, rows, cols)
         if not self.is_tiled:
             return load()
         if mapped := self._known.get("mapped"):
@@ -277,6 +278,12 @@ class StoredSource(Source):
         if not keep:
             return load()
         return self._token.remember_file_tile(f"{rows} {cols}", load)
+
+    def _load(self, rows: slice, cols: slice) -> Array:
+        raw = self.storage.load(rows, cols)
+        # Every later read goes by rows, which is slow in MATLAB's order.
+        is_by_column = self.is_tiled and raw.strides[0] < min(raw.strides[1:])
+        return copy_by_pixel(raw) if is_by_column else raw
 
     def _take_from(self, raw: Array, index: Array) -> Array:
         width = raw.shape[1]
@@ -327,12 +334,15 @@ def _pixels_in(n_bytes: int, storage: Storage) -> int:
 
 
 def _tile_shape(storage: Storage, n_bytes: int) -> tuple[int, int]:
-    n_cols = storage.shape[1]
+    n_rows, n_cols, _ = storage.shape
     height, width = storage.chunk_shape or (1, n_cols)
     n_chunks = max(
         1, storage.joins_chunks * _pixels_in(n_bytes, storage) // (height * width)
     )
     n_across = min(isqrt(n_chunks), -(-n_cols // width))
+    n_down = -(-n_rows // height)
+    if n_chunks // n_across > n_down:  # The chunks are tall, so join more across.
+        return n_down * height, n_chunks // n_down * width
     return n_chunks // n_across * height, n_across * width
 
 

@@ -5,8 +5,12 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
+from skhsi.utils.threads import run_blocks
+
 Array: TypeAlias = NDArray[Any]
 Seed: TypeAlias = int | np.random.RandomState | None
+
+COPY_BYTES = 2**22
 
 
 def float_type(dtype: DTypeLike) -> np.dtype[Any]:
@@ -60,3 +64,14 @@ def split_by(keys: Array) -> list[Array]:
     order = np.argsort(keys, kind="stable")
     groups = np.split(order, np.flatnonzero(np.diff(keys[order])) + 1)
     return groups if len(keys) else []
+
+
+def copy_by_pixel(cube: Array) -> Array:
+    """Return a C-ordered copy of a cube, in native byte order, made on all cores."""
+    copy = np.empty(cube.shape, cube.dtype.newbyteorder("="))
+    # In MATLAB's order, going by rows would miss the cache at every value.
+    outer = int(abs(cube.strides[1]) > abs(cube.strides[0]))
+    source, target = cube.swapaxes(0, outer), copy.swapaxes(0, outer)
+    step = max(1, COPY_BYTES // source[0].nbytes)
+    run_blocks(lambda part: np.copyto(target[part], source[part]), len(source), step)
+    return copy

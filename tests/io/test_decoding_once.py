@@ -80,3 +80,10 @@ def test_packed_or_shuffled_strips_are_not_mapped(tmp_path, decoded_pixels, opti
             file.write(cube[top : top + 4].transpose(2, 0, 1), window=window)
     pixels = read_scene(tmp_path / "a.tif", nodata=np.nan).pixels()
     assert_array_equal(pixels, cube.reshape(-1, 6))
+
+
+def test_a_file_in_column_order_gives_the_same_pixels(tmp_path, decoded_pixels):
+    np.save(tmp_path / "cube.npy", np.asfortranarray(CUBE))
+    scene = read_scene(tmp_path / "cube.npy", nodata=-9999, band_axis=2)
+    assert_array_equal(scene.pixels(), EXPECTED)
+    assert_array_equal(scene.cube[scene.mask], EXPECTED)
