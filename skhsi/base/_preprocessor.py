@@ -34,6 +34,10 @@ class Preprocessor(TransformerMixin, BaseEstimator):
     skhsi.preprocessing.ImageFilter : A spatial step from a plain function.
     skhsi.testing.check_rules : Tests a subclass.
 
+    References
+    ----------
+    :doc:`/extending` builds a spatial step on it.
+
     Examples
     --------
     >>> import numpy as np

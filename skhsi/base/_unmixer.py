@@ -52,6 +52,10 @@ class Unmixer(TransformerMixin, BaseEstimator):
     --------
     skhsi.testing.check_rules : Tests a subclass.
 
+    References
+    ----------
+    :doc:`/extending` builds an unmixer on it.
+
     Examples
     --------
     >>> class FirstAndLast(Unmixer):

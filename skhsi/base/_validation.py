@@ -138,6 +138,7 @@ def _is_finite(block: Array) -> bool:
 
 
 def refuse_image(user: object, X: Any) -> None:
+    """Refuse a ``Scene`` or a 3-D array in place of rows, and name the fix."""
     if isinstance(X, Scene) or getattr(X, "ndim", None) == 3:
         fix = "scene" if isinstance(X, Scene) else "Scene(cube)"
         raise NotPixelsError(

@@ -28,6 +28,16 @@ class NearestPixelClassifier(ClassifierMixin, BaseEstimator):
     coords_ : ndarray of shape (n_training_pixels, 2)
         The training pixels' rows and columns, row by row.
 
+    See Also
+    --------
+    skhsi.model_selection.RegionKFold : A split on which position tells less.
+
+    References
+    ----------
+    Liang, Zhou, Qian, Wen, Bai and Gao, "On the sampling strategy for evaluation of
+    spectral-spatial methods in hyperspectral image classification", IEEE Transactions
+    on Geoscience and Remote Sensing 55, 2017.
+
     Examples
     --------
     >>> import numpy as np

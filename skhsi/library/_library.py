@@ -51,6 +51,15 @@ class SpectralLibrary:
     spectra, names, classes, wavelengths, fwhm : ndarray or None
         The parameters, as read-only arrays. Missing values are NaN.
 
+    See Also
+    --------
+    skhsi.io.read_library : Opens one from a file.
+    skhsi.unmixing.FractionUnmixer : Maps the cover of its classes.
+
+    References
+    ----------
+    :doc:`/libraries` shows its uses.
+
     Examples
     --------
     >>> library = SpectralLibrary(

@@ -24,7 +24,12 @@ LEAST_DEPTH = 1e-6
 
 
 class UnsureMatchWarning(UserWarning):
-    """A best match by absorptions is poor, or another material fits nearly as well."""
+    """A best match by absorptions is poor, or another material fits nearly as well.
+
+    See Also
+    --------
+    Matches : Tells which matches are unsure.
+    """
 
 
 class _Ranking(NamedTuple):
@@ -52,6 +57,17 @@ class Matches(_Ranking):
         whose slopes fit within 1.5 times as well as this material's; or else "".
         Names that start with one word, as "Alunite GDS84" and "Alunite HS295" do,
         are one material.
+
+    See Also
+    --------
+    SpectralLibrary.match : Makes one.
+    skhsi.plot.plot_matches : Draws the matched spectra.
+
+    References
+    ----------
+    Kruse et al., "The spectral image processing system (SIPS): interactive
+    visualization and analysis of imaging spectrometer data", Remote Sensing of
+    Environment 44, 1993.
     """
 
     poor: Array

@@ -42,6 +42,17 @@ class AreaEstimates:
     confidence : float
     class_names : mapping
         What to print for a label.
+
+    See Also
+    --------
+    area_estimates : Makes one.
+    mapped_areas : The areas as mapped.
+
+    References
+    ----------
+    Olofsson, Foody, Herold, Stehman, Woodcock and Wulder, "Good practices for
+    estimating area and assessing accuracy of land change", Remote Sensing of
+    Environment 148, 2014.
     """
 
     classes: Array

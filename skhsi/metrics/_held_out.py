@@ -110,4 +110,9 @@ def held_out_report(
 
 
 class TooFewRegionsError(ValueError):
-    """No class lies in two regions, so none can be tested on new ground."""
+    """No class lies in two regions, so none can be tested on new ground.
+
+    See Also
+    --------
+    held_out_report : Raises it.
+    """

@@ -33,6 +33,16 @@ class AccuracyReport:
         The labels of any classes that had too few regions to be tested.
     variance_factor : float
         How much more OA varies than it would for one model on an independent sample.
+
+    See Also
+    --------
+    accuracy_report : Makes one from predictions.
+    held_out_report : Makes one from a model and labels.
+
+    References
+    ----------
+    Congalton, "A review of assessing the accuracy of classifications of remotely sensed
+    data", Remote Sensing of Environment 37, 1991.
     """
 
     classes: Array

@@ -33,6 +33,17 @@ class PerClassShuffleSplit(BaseCrossValidator):
     random_state : int, RandomState or None, default=None
         An int gives the same splits at every call.
 
+    See Also
+    --------
+    RegionKFold : Holds out whole regions.
+    SpatialBlockKFold : Holds out blocks.
+
+    References
+    ----------
+    Liang, Zhou, Qian, Wen, Bai and Gao, "On the sampling strategy for evaluation of
+    spectral-spatial methods in hyperspectral image classification", IEEE Transactions
+    on Geoscience and Remote Sensing 55, 2017.
+
     Examples
     --------
     >>> import numpy as np

@@ -61,6 +61,11 @@ class RegionKFold(BaseCrossValidator):
     SpatialBlockKFold : Blocks with a buffer, which cut through fields.
     skhsi.metrics.accuracy_report : Takes :meth:`regions`, for an interval.
 
+    References
+    ----------
+    Roberts et al., "Cross-validation strategies for data with temporal, spatial,
+    hierarchical, or phylogenetic structure", Ecography 40, 2017.
+
     Examples
     --------
     >>> import numpy as np

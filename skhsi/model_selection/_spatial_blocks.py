@@ -61,6 +61,11 @@ class SpatialBlockKFold(BaseCrossValidator):
     RegionKFold : Holds out whole fields. Blocks cut through them, and so flatter a
         model that is meant for new ground.
 
+    References
+    ----------
+    Roberts et al., "Cross-validation strategies for data with temporal, spatial,
+    hierarchical, or phylogenetic structure", Ecography 40, 2017.
+
     Examples
     --------
     >>> import numpy as np

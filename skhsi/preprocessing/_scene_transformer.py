@@ -55,6 +55,15 @@ class SceneTransformer(Preprocessor):
     estimator_ : transformer
         The fitted clone.
 
+    See Also
+    --------
+    ImageFilter : Wraps a function of the image.
+    SceneUnion : Joins several steps side by side.
+
+    References
+    ----------
+    :doc:`/gallery/plot_lab_camera` wraps chemotools with it.
+
     Examples
     --------
     >>> from sklearn.decomposition import KernelPCA

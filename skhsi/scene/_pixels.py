@@ -28,6 +28,15 @@ class Pixels(NDArrayOperatorsMixin):
     still knows its image. A single row, a selection of columns and arithmetic
     give plain arrays.
 
+    See Also
+    --------
+    Scene : The image that the rows come from.
+    skhsi.preprocessing.SceneTransformer : Keeps the scene through a foreign step.
+
+    References
+    ----------
+    :doc:`/conventions` tells which estimators take and return them.
+
     Examples
     --------
     >>> import numpy as np

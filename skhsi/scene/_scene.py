@@ -65,6 +65,15 @@ class Scene:
         ``(a, b, c, d, e, f)``, which put a pixel's upper left corner at
         ``x = a col + b row + c`` and ``y = d col + e row + f``.
 
+    See Also
+    --------
+    Pixels : Its rows of spectra, which estimators take.
+    skhsi.io.read_scene : Opens one from a file.
+
+    References
+    ----------
+    :doc:`/conventions` gives the rules for fill, units and bands.
+
     Examples
     --------
     >>> import numpy as np

@@ -32,6 +32,16 @@ class HySime(BaseEstimator):
     noise_variance_ : ndarray of shape (n_bands,)
         Each band's residual variance.
 
+    See Also
+    --------
+    VirtualDimensionality : Counts by a test of eigenvalues.
+    AutoUnmixer : Counts only materials.
+
+    References
+    ----------
+    Bioucas-Dias and Nascimento, "Hyperspectral subspace identification", IEEE
+    Transactions on Geoscience and Remote Sensing 46, 2008.
+
     Examples
     --------
     >>> from skhsi.datasets import make_corner_scene
@@ -69,6 +79,15 @@ class VirtualDimensionality(BaseEstimator):
     ----------
     n_endmembers_ : int
         At least 1.
+
+    See Also
+    --------
+    HySime : Needs no false-alarm rate.
+
+    References
+    ----------
+    Chang and Du, "Estimation of number of spectrally distinct signal sources in
+    hyperspectral imagery", IEEE Transactions on Geoscience and Remote Sensing 42, 2004.
 
     Examples
     --------

@@ -69,6 +69,13 @@ class AutoClassifier(ClassifierMixin, BaseEstimator):
     SPCADTRFClassifier : Fills in a labelled scene, by Yu and Huang's method.
     skhsi.model_selection.RegionKFold : Measures the accuracy on new ground.
 
+    References
+    ----------
+    Rasmussen and Williams, "Gaussian Processes for Machine Learning", MIT Press, 2006.
+
+    Gastal and Oliveira, "Domain transform for edge-aware image and video processing",
+    ACM Transactions on Graphics 30, 2011.
+
     Examples
     --------
     >>> from skhsi.datasets import make_field_scene

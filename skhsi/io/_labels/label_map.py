@@ -19,6 +19,15 @@ class LabelMap(np.ndarray):
         The names that the file gives to classes.
     colors : dict of int to (red, green, blue)
         The colours that it gives them, from 0 to 255.
+
+    See Also
+    --------
+    read_labels : Makes one.
+    skhsi.Scene.labelled : Gives its pixels and their labels.
+
+    References
+    ----------
+    :doc:`/labels` lists the files that it comes from.
     """
 
     class_names: dict[int, str]

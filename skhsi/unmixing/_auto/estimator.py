@@ -74,6 +74,10 @@ class AutoUnmixer(Unmixer):
     MVCNMF : A minimum-volume simplex, with a weight to choose.
     HySime : Counts every source of variation.
 
+    References
+    ----------
+    :doc:`/auto-unmixer` gives its steps, and :doc:`/results/auto-unmixer` its accuracy.
+
     Examples
     --------
     >>> from skhsi.datasets import make_mixed_scene
