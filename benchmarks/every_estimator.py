@@ -15,10 +15,10 @@ from _jobs import ESTIMATORS, Data, baseline_for, data_for, run
 SMALL, TENTH, LARGE = (95, 95, 156), (316, 316, 200), (1000, 1000, 200)
 
 
-def least_time(job: Callable[[], object], budget: float = 2.0) -> float:
-    """Return the best of two to five runs, as many as fit in a few seconds."""
+def least_time(job: Callable[[], object], budget: float = 3.0) -> float:
+    """Return the best of up to five runs, as many as start within a few seconds."""
     times: list[float] = []
-    while len(times) < 2 or (len(times) < 5 and sum(times) < budget):
+    while len(times) < 5 and sum(times) < budget:
         start = time.perf_counter()
         job()
         times.append(time.perf_counter() - start)
@@ -40,28 +40,34 @@ def memory_share(name: str, dtype: str) -> float:
     return (peak - output.nbytes + data.cube.nbytes) / data.cube.nbytes
 
 
+def measure(name: str, dtype: str) -> list[str]:
+    """Return the figures of one row, for one type."""
+    run(name, data_for(name, SMALL, dtype))  # Loads the kernels.
+    memory = memory_share(name, dtype)
+    times = {
+        shape: least_time(partial(run, name, data_for(name, shape, dtype)))
+        for shape in (SMALL, TENTH, LARGE)
+    }
+    figures = []
+    for shape, unit in (SMALL, 1000), (LARGE, 1):
+        plain = baseline_time(baseline_for(name), data_for(name, shape, dtype))
+        figures += [unit * times[shape], times[shape] / plain]
+    rounded = [f"{float(f'{figure:.2g}'):g}" for figure in figures]
+    return [*rounded, f"{times[LARGE] / times[TENTH]:.1f}", f"{memory:.1f}"]
+
+
 def main(
     names: list[str] | None = None, dtypes: tuple[str, ...] = ("float32", "float64")
 ) -> None:
     print(
-        "| Estimator | Type | Baseline | Small, s | × baseline | Large, s | × baseline "
-        "| 10× pixels, × time | Memory, × input |\n" + "| --- " * 9 + "|"
+        "| Estimator | Baseline | Small, ms | × baseline | Large, s | × baseline "
+        "| 10× pixels | Memory |\n" + "| --- " * 8 + "|"
     )
-    for dtype in dtypes:
-        for name in names or ESTIMATORS:
-            run(name, data_for(name, SMALL, dtype))  # Loads the kernels.
-            baseline = baseline_for(name)
-            memory = memory_share(name, dtype)
-            times = {
-                shape: least_time(partial(run, name, data_for(name, shape, dtype)))
-                for shape in (SMALL, TENTH, LARGE)
-            }
-            cells = [name, dtype, baseline.__name__]
-            for shape in (SMALL, LARGE):
-                plain = baseline_time(baseline, data_for(name, shape, dtype))
-                cells += [f"{times[shape]:.3g}", f"{times[shape] / plain:.2g}"]
-            cells += [f"{times[LARGE] / times[TENTH]:.1f}", f"{memory:.1f}"]
-            print("| " + " | ".join(cells) + " |", flush=True)
+    for name in names or ESTIMATORS:
+        figures = zip(*(measure(name, dtype) for dtype in dtypes), strict=True)
+        baseline = baseline_for(name).__name__.replace("_", " ")
+        cells = [f"`{name}`", baseline, *map(" / ".join, figures)]
+        print("| " + " | ".join(cells) + " |", flush=True)
 
 
 if __name__ == "__main__":

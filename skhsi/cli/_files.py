@@ -31,8 +31,9 @@ REPORT, OVERVIEW = "report.txt", "overview.png"
 def open_scene(arguments: Namespace) -> Scene:
     """Open the image, from one file or several, and calibrate it if asked."""
     begin("Reading")
-    for path in filter(is_library, filter(Path.exists, arguments.files)):
-        raise ValueError(f"{path} is a spectral library or a table, not an image.")
+    for path in arguments.files:
+        if path.exists() and is_library(path):
+            raise ValueError(f"{path} is a spectral library or a table, not an image.")
     if arguments.dark and not arguments.white:
         raise ValueError("--dark needs --white.")
     read = partial(

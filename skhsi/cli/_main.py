@@ -27,19 +27,19 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         with showing_progress(), warnings.catch_warnings():
             warnings.simplefilter("default", UserWarning)
-            warnings.showwarning = lambda message, *_: _complain(
+            warnings.showwarning = lambda message, *_: _print_problem(
                 "warning", message, arguments
             )
             # Each command loads its own dependencies, so that --help loads none.
             importlib.import_module(f"skhsi.cli._{arguments.command}").run(arguments)
     except KeyboardInterrupt:
-        _complain("error", "Interrupted.", arguments)
+        _print_problem("error", "Interrupted.", arguments)
         return INTERRUPTED
     except Exception as error:
         if arguments.traceback:
             raise
         notes = getattr(error, "__notes__", [])
-        _complain("error", " ".join([_describe(error), *notes]), arguments)
+        _print_problem("error", " ".join([_describe(error), *notes]), arguments)
         return 1
     finally:
         signal.signal(signal.SIGTERM, previous)
@@ -66,7 +66,7 @@ def _describe(error: Exception) -> str:
     return f"{type(error).__name__}: {error} (--traceback shows where)"
 
 
-def _complain(kind: str, message: object, arguments: Namespace) -> None:
+def _print_problem(kind: str, message: object, arguments: Namespace) -> None:
     """Print a message as it is, and the options for the arguments it names."""
     line = " ".join(str(message).split())
     named = dict.fromkeys(re.findall(r"\b(\w+)=", line))

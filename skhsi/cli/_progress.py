@@ -26,8 +26,8 @@ def showing_progress() -> Iterator[None]:
     with ExitStack() as stack:
         if sys.stderr.isatty():
             line = _StatusLine(sys.stderr)
-            stack.enter_context(redirect_stderr(_Sharing(sys.stderr, line)))
-            stack.enter_context(redirect_stdout(_Sharing(sys.stdout, line)))
+            stack.enter_context(redirect_stderr(_StreamBesideStatus(sys.stderr, line)))
+            stack.enter_context(redirect_stdout(_StreamBesideStatus(sys.stdout, line)))
             line.start()
             stack.callback(line.join)
             stack.callback(line.finished.set)
@@ -52,7 +52,7 @@ class _StatusLine(threading.Thread):
         with self._lock:
             self._draw("")
 
-    def make_way(self, stream: TextIO, text: str) -> int:
+    def write_instead(self, stream: TextIO, text: str) -> int:
         """Erase the line, and write other text in its place."""
         with self._lock:
             self._draw("")
@@ -69,14 +69,14 @@ class _StatusLine(threading.Thread):
             self._width = len(text)
 
 
-class _Sharing:
+class _StreamBesideStatus:
     """A stream whose text takes turns with the status line."""
 
     def __init__(self, stream: TextIO, line: _StatusLine) -> None:
         self._stream, self._line = stream, line
 
     def write(self, text: str) -> int:
-        return self._line.make_way(self._stream, text)
+        return self._line.write_instead(self._stream, text)
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._stream, name)

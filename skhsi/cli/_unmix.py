@@ -47,7 +47,7 @@ def run(arguments: Namespace) -> None:
     with results(arguments, report, maps, [ENDMEMBERS], inputs) as drafts:
         pixels = scene.pixels()
         model, names, matches = _fit(arguments, pixels, library)
-        doubts = list(_doubts(names, matches)) if matches else []
+        doubts = list(_match_warnings(names, matches)) if matches else []
         for doubt in doubts:
             warnings.warn(doubt, stacklevel=1)
         if len(names) == 1:
@@ -156,7 +156,7 @@ def _match(
         )
 
 
-def _doubts(names: list[str], matches: Matches) -> Iterator[str]:
+def _match_warnings(names: list[str], matches: Matches) -> Iterator[str]:
     for row in np.flatnonzero(matches.unsure):
         if matches.poor[row]:
             yield (

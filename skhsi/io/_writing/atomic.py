@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from skhsi.io._writing.drafts import ATTIC, draft_folder
+from skhsi.io._writing.drafts import REPLACED_FOLDER, draft_folder
 
 
 def check_outputs(
@@ -55,7 +55,7 @@ def atomic_outputs(
                 os.fsync(file.fileno())
         # Another program may have taken a name in the meantime.
         check_outputs(paths, overwrite=overwrite, inputs=inputs)
-        _publish(drafts, paths, folder / ATTIC)
+        _publish(drafts, paths, folder / REPLACED_FOLDER)
 
 
 @contextmanager

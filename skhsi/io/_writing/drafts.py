@@ -13,7 +13,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 #: The subfolder where replaced files wait until all the new ones are in place.
-ATTIC = ".replaced"
+REPLACED_FOLDER = ".replaced"
 _PREFIX = ".skhsi-"
 
 
@@ -37,7 +37,7 @@ def draft_folder(parent: Path) -> Iterator[Path]:
 
 def _holds_the_only_copy(folder: Path) -> bool:
     """Tell a run that was killed while it swapped new files for old."""
-    replaced = (folder / ATTIC).glob("*")
+    replaced = (folder / REPLACED_FOLDER).glob("*")
     return any(not (folder.parent / old.name).exists() for old in replaced)
 
 
