@@ -8,16 +8,16 @@ from functools import cache
 import numpy as np
 from scipy.ndimage import uniform_filter
 from scipy.spatial import KDTree
-from sklearn.base import BaseEstimator, is_classifier
+from sklearn.base import BaseEstimator, is_classifier, is_regressor
 from sklearn.decomposition import PCA
 
-from skhsi import Scene, classification, detection, preprocessing, unmixing
+from skhsi import Scene, classification, detection, preprocessing, regression, unmixing
 from skhsi.datasets import make_field_scene, make_mixed_scene
 from skhsi.library import SpectralLibrary
 
 ESTIMATORS = {
     name: member
-    for package in (preprocessing, unmixing, classification, detection)
+    for package in (preprocessing, unmixing, classification, detection, regression)
     for name, member in inspect.getmembers(package, inspect.isclass)
     if issubclass(member, BaseEstimator)
 }
@@ -96,6 +96,10 @@ def run(name: str, data: Data) -> np.ndarray:
     if is_classifier(model):
         rows = data.training
         return model.fit(pixels[rows], data.labels.ravel()[rows]).predict(pixels)
+    if is_regressor(model):
+        rows = data.training
+        ratios = data.table[rows, -1] / data.table[rows].mean(axis=1)
+        return model.fit(pixels[rows], ratios).predict(pixels)
     if not hasattr(model, "transform"):
         return np.array(model.fit(pixels).n_endmembers_)
     result = model.fit_transform(pixels)
@@ -164,6 +168,7 @@ def baseline_for(name: str) -> Callable[[Data], object]:
             "SingleScatteringAlbedo",
             "AbsorptionFeatures",
         ),
+        nearest_angle: ("AutoRegressor",),
         nearest_position: ("NearestPixelClassifier",),
     }
     default = nearest_angle if hasattr(classification, name) else principal_components

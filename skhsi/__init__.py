@@ -20,6 +20,7 @@ _PACKAGES = (
     "model_selection",
     "plot",
     "preprocessing",
+    "regression",
     "testing",
     "unmixing",
 )

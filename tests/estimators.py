@@ -6,7 +6,7 @@ import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.decomposition import PCA
 
-from skhsi import classification, detection, preprocessing, unmixing
+from skhsi import classification, detection, preprocessing, regression, unmixing
 from skhsi.base import check_spectra
 
 
@@ -26,7 +26,7 @@ class AbsorptionFeatures(preprocessing.AbsorptionFeatures):
 
 ESTIMATORS = [
     AbsorptionFeatures if member is preprocessing.AbsorptionFeatures else member
-    for package in (preprocessing, unmixing, classification, detection)
+    for package in (preprocessing, unmixing, classification, detection, regression)
     for _, member in inspect.getmembers(package, inspect.isclass)
     if issubclass(member, BaseEstimator)
 ]

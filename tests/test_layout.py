@@ -18,6 +18,7 @@ LAYERS = [
     ["unmixing"],
     ["classification"],
     ["detection"],
+    ["regression"],
     ["metrics", "model_selection"],
     ["io"],
     ["datasets", "plot"],

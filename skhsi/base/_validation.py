@@ -133,6 +133,28 @@ def _is_complete(scene: Scene) -> bool:
     return reduce_rows(_is_finite, scene.pixels(), and_)
 
 
+def check_values(estimator: BaseEstimator, X: Rows, y: Any) -> Array:
+    """Validate the measured values of two rows or more, and return them as float64."""
+    name = type(estimator).__name__
+    if y is None:
+        raise ValueError(f"{name} requires y to be passed, but the target y is None.")
+    column = column_or_1d(y, warn=True)
+    check_consistent_length(X, column)
+    try:
+        values = column.astype(float)
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"{name} needs numbers in y: {error}.") from None
+    is_missing = ~np.isfinite(values) | np.ravel(np.ma.getmask(y))
+    if is_missing.any():
+        raise ValueError(
+            f"Input y contains NaN, infinity or masked values, in {is_missing.sum()} "
+            f"of {len(values)} rows. Leave those out of X and y, by np.isfinite(y)."
+        )
+    if len(values) < 2:
+        raise ValueError(f"{name} needs two samples or more; got 1 sample.")
+    return values
+
+
 def _is_finite(block: Array) -> bool:
     return bool(np.isfinite(block).all())
 

@@ -7,6 +7,7 @@ from typing import NoReturn
 
 from skhsi import __version__
 from skhsi.cli._options.classify import add_classify
+from skhsi.cli._options.regress import add_regress
 from skhsi.cli._options.shared import IMAGE_HELP, add_image, add_run_options
 from skhsi.cli._options.tables import add_table_options
 from skhsi.cli._options.unmix import add_unmix
@@ -40,6 +41,7 @@ def build_parser() -> ArgumentParser:
         ("info", "describe an image or a spectral library", _info),
         ("unmix", "find an image's materials and map their abundances", add_unmix),
         ("classify", "map an image's classes from a few labels", add_classify),
+        ("regress", "map a quantity that was measured at field plots", add_regress),
         ("demo", "run both jobs on simulated scenes, and save a picture", _demo),
     ):
         description = f"{summary.capitalize()}."

@@ -5,6 +5,7 @@ from skhsi.metrics._areas import AreaEstimates, area_estimates
 from skhsi.metrics._compare import compare
 from skhsi.metrics._held_out import TooFewRegionsError, held_out_report
 from skhsi.metrics._mapped_areas import mapped_areas
+from skhsi.metrics._regression import RegressionReport, regression_report
 from skhsi.metrics._report import AccuracyReport
 from skhsi.metrics._scorers import (
     make_abundance_scorer,
@@ -22,6 +23,7 @@ from skhsi.metrics._unmixing import (
 __all__ = [
     "AccuracyReport",
     "AreaEstimates",
+    "RegressionReport",
     "TooFewRegionsError",
     "abundance_rmse",
     "accuracy_report",
@@ -36,5 +38,6 @@ __all__ = [
     "match_endmembers",
     "reconstruction_rmse",
     "reconstruction_scorer",
+    "regression_report",
     "spectral_angle",
 ]

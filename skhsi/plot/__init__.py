@@ -12,6 +12,7 @@ from skhsi.plot._overview import (
     demo_overview,
     unmixing_overview,
 )
+from skhsi.plot._regression import plot_predictions, regression_overview
 from skhsi.plot._simplex import plot_simplex
 from skhsi.plot._spectra import plot_endmembers, plot_matches, plot_spectra
 
@@ -25,8 +26,10 @@ __all__ = [
     "plot_folds",
     "plot_map",
     "plot_matches",
+    "plot_predictions",
     "plot_residual",
     "plot_simplex",
     "plot_spectra",
+    "regression_overview",
     "unmixing_overview",
 ]

@@ -10,7 +10,7 @@ import numpy as np
 
 from skhsi.utils.arrays import Array, kernel_input, row_norms
 from skhsi.utils.compiled import kernel
-from skhsi.utils.gaussian_process import penalised_fit
+from skhsi.utils.gaussian_process import normal_equations, solve_normal_equations
 
 # BLAS rounds alike only in products of one shape, so every block is padded to this.
 BLOCK_ROWS = 128
@@ -25,6 +25,11 @@ def draw_in(points: Array) -> Array:
     lengths = row_norms(points.reshape(-1, points.shape[-1]))
     factors = np.where(lengths > 0, lengths, 1) ** (LENGTH_POWER - 1)
     return np.asarray(points * factors.reshape(*points.shape[:-1], 1))
+
+
+def squared_distances(kernels: Array) -> Array:
+    """Return ``γ |x − c|²`` from the values of a kernel with one view."""
+    return np.asarray(np.maximum(1 / np.maximum(kernels, 1e-30) - 1, 0))
 
 
 @dataclass(frozen=True)
@@ -54,9 +59,10 @@ class Centres:
         self, points: Array, targets: Array, weights: Array, penalty: Array
     ) -> Array:
         """Minimise ``Σ w |target − k(x) A|² + tr(Aᵀ penalty A)`` over ``A``."""
-        return penalised_fit(
-            lambda rows: self.kernel(points[:, rows]), targets, weights, penalty
+        equations = normal_equations(
+            lambda rows: self.kernel(points[:, rows]), targets, weights
         )
+        return solve_normal_equations(equations, penalty)
 
 
 @dataclass(frozen=True)

@@ -45,26 +45,30 @@ def closest_outside(gram: Array, folds: Array) -> Array:
     return np.asarray(gram.max(axis=1, where=folds[:, None] != folds, initial=0))
 
 
-def penalised_fit(
-    design: Callable[[slice], Array], targets: Array, weights: Array, penalty: Array
+def normal_equations(
+    design: Callable[[slice], Array], targets: Array, weights: Array
 ) -> Array:
-    """Minimise ``Σ w |target − design A|² + tr(Aᵀ penalty A)`` over ``A``.
+    """Return ``Dᵀ W [D, targets]``, which add up over sets of rows.
 
-    ``design`` returns a new array for some rows, so memory does not grow with them.
+    ``design`` returns a new array of some rows of D, which is never held whole.
     """
 
-    def lane_sum(lane: slice) -> Array:
-        total = np.zeros((size, size + targets.shape[1]))
-        for start in starts[lane.start :: N_LANES]:
-            rows = slice(start, start + NORMAL_ROWS)
-            roots, block = np.sqrt(weights[rows, None]), design(rows)
-            block *= roots
-            total[:, :size] += block.T @ block
-            total[:, size:] += block.T @ (roots * targets[rows])
-        return total
+    def products(start: int) -> Array:
+        rows = slice(start, start + NORMAL_ROWS)
+        roots, block = np.sqrt(weights[rows, None]), design(rows)
+        block *= roots
+        return np.hstack([block.T @ block, block.T @ (roots * targets[rows])])
 
-    size, starts = len(penalty), range(0, len(targets), NORMAL_ROWS)
-    sums = reduce(np.add, run_blocks(lane_sum, min(N_LANES, len(starts)), 1))
-    normal = sums[:, :size] + penalty
-    normal.flat[:: size + 1] += JITTER
-    return np.asarray(cho_solve(cho_factor(normal), sums[:, size:]))
+    def lane_sum(lane: slice) -> Array:
+        return reduce(np.add, map(products, starts[lane.start :: N_LANES]))
+
+    starts = range(0, len(targets), NORMAL_ROWS)
+    return reduce(np.add, run_blocks(lane_sum, min(N_LANES, len(starts)), 1))
+
+
+def solve_normal_equations(equations: Array, penalty: Array) -> Array:
+    """Minimise ``Σ w |target − D A|² + tr(Aᵀ penalty A)`` over ``A``."""
+    squares, moments = np.hsplit(equations, [len(penalty)])
+    normal = squares + penalty
+    normal.flat[:: len(normal) + 1] += JITTER
+    return np.asarray(cho_solve(cho_factor(normal), moments))

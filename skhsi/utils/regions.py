@@ -20,6 +20,8 @@ N_BLOCKS = 20
 MAX_SPAN = 2
 # Fewer touching values than this are plots side by side, not a raster.
 MIN_RASTER_VALUES = 10
+# Fewer clumps of plots cannot show the errors on new ground, so blocks are held out.
+MIN_CLUMPS = 3
 
 
 def find_regions(coords: Array, codes: Array, area: int) -> Array:
@@ -32,7 +34,7 @@ def find_regions(coords: Array, codes: Array, area: int) -> Array:
     ``coords`` is ``(n, 2)``, ``codes`` are the classes counted from 0, and ``area`` is
     the number of pixels over which the labels might have been spread.
     """
-    patches = _patches(_cells(coords, area), codes)
+    patches = _patches(_cells(coords, area, len(coords)), codes)
     if _contact(coords, codes) > MAX_CONTACT:
         return gather_in_blocks(coords, patches)
     return patches
@@ -44,7 +46,7 @@ def find_plots(coords: Array, values: Array, area: int) -> Array:
     In a raster of values most pixels differ from their neighbours. There each pixel
     is a measurement of its own, even within a patch of, say, no cover.
     """
-    cells = _cells(coords, area)
+    cells = _cells(coords, area, len(coords))
     plots, clumps = _patches(cells, renumber(values)), _patches(cells)
     sizes, clump_of = np.bincount(plots), np.empty(plots.max() + 1, np.intp)
     clump_of[plots] = clumps
@@ -53,23 +55,31 @@ def find_plots(coords: Array, values: Array, area: int) -> Array:
     return renumber(np.where(is_raster[clumps], -1 - np.arange(len(plots)), plots))
 
 
-def gather_plots(coords: Array, plots: Array, area: int, n_wanted: int) -> Array:
+def gather_plots(
+    coords: Array, plots: Array, area: int, n_wanted: int = MIN_CLUMPS
+) -> Array:
     """Return the number of each measured pixel's region. No plot is cut.
 
-    A region is a connected patch of plots. If one has most of them, or there are fewer
-    than ``n_wanted``, it is a square block; and if those are too few, one plot.
+    A region is a clump of plots that touch or lie unusually close. If one clump has
+    most of them, or there are fewer than ``n_wanted``, regions are square blocks.
     """
-    regions = _patches(_cells(coords, area))
-    sizes = np.bincount(regions[np.unique(plots, return_index=True)[1]])
-    if 2 * sizes.max() <= sizes.sum() and len(sizes) >= n_wanted:
-        return regions
-    blocks = gather_in_blocks(coords, plots, max_span=np.inf)
-    return blocks if blocks.max() + 1 >= n_wanted else plots
+    sizes = np.bincount(plots)
+    middles = np.column_stack([np.bincount(plots, axis) // sizes for axis in coords.T])
+    clumps = np.empty(len(sizes), np.intp)
+    clumps[plots] = _patches(_cells(coords, area, len(sizes)))
+    counts = np.bincount(clumps := renumber(clumps))
+    if 2 * counts.max() <= len(sizes) and len(counts) >= n_wanted:
+        return np.asarray(clumps[plots])
+    places = (middles - middles.min(axis=0)).astype(np.int64)
+    side = int(places.max())
+    while side := side * 3 // 4:
+        blocks = renumber(_keys(places // side)[0])
+        if blocks.max() + 1 >= max(N_BLOCKS, n_wanted):
+            return np.asarray(blocks[plots])
+    return plots
 
 
-def gather_in_blocks(
-    coords: Array, patches: Array, max_span: float = MAX_SPAN
-) -> Array:
+def gather_in_blocks(coords: Array, patches: Array) -> Array:
     """Return each pixel's square block. Only large patches are cut between blocks."""
     low = np.full((patches.max() + 1, 2), coords.max())
     high = np.zeros_like(low)
@@ -77,7 +87,7 @@ def gather_in_blocks(
         np.minimum.at(low[:, axis], patches, coords[:, axis])
         np.maximum.at(high[:, axis], patches, coords[:, axis])
     side = max(1, int(np.sqrt(len(coords) / N_BLOCKS)))
-    is_small = (high - low).max(axis=1) < max_span * side
+    is_small = (high - low).max(axis=1) < MAX_SPAN * side
     anchors = np.where(is_small[patches, None], (low + high)[patches] // 2, coords)
     return renumber(_keys((anchors - coords.min(axis=0)) // side)[0])
 
@@ -124,9 +134,9 @@ def _deal(shares: Array, order: Array, n_folds: int) -> Array:
     return folds
 
 
-def _cells(coords: Array, area: int) -> Array:
+def _cells(coords: Array, area: int, n_labels: int) -> Array:
     """Coarsen positions, so that labels which lie unusually close become adjacent."""
-    return coords // max(1, int(np.sqrt(area / len(coords)) / GAPS_PER_SPACING))
+    return coords // max(1, int(np.sqrt(area / n_labels) / GAPS_PER_SPACING))
 
 
 def _keys(cells: Array) -> tuple[Array, int, int]:

@@ -1,0 +1,124 @@
+"""The views' processes, weighted by their errors on held-out regions."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.linalg import cholesky, solve_triangular
+from scipy.optimize import nnls
+
+from skhsi.regression._deviation import Consensus, Deviation, fit_deviation
+from skhsi.regression._novelty import Novelty, fit_novelty
+from skhsi.regression._process import MAX_CENTRES, Opinion, Process, fit_process
+from skhsi.regression._samples import Samples
+from skhsi.regression._views import view_names
+from skhsi.utils.arrays import Array
+from skhsi.utils.threads import run_blocks
+
+# The errors count as independent, to the extent of this many plots.
+PRIOR_PLOTS = 30
+# A view with less weight is not worth its time.
+MIN_WEIGHT = 0.06
+# It keeps a typical distance above float32's rounding.
+MIN_DISTANCE = 1e-5
+# float32 is used if it moves no trial estimate by more than this share of the error.
+MAX_ROUNDING = 0.01
+N_TRIALS = 128
+
+
+@dataclass(frozen=True)
+class Pool:
+    """The weighted mean of the views' opinions, within the quantity's bounds."""
+
+    #: ``(n_views, 2)``, by view and scale.
+    weights: Array
+    #: What takes each estimate to a mean error of 0, since squaring a root loses some.
+    offsets: Array
+    typical_distances: Array
+    bounds: tuple[float, float]
+
+    def __call__(self, opinions: Sequence[Opinion]) -> Consensus:
+        estimates = np.concatenate([opinion.values for opinion in opinions])
+        estimates += self.offsets.reshape(-1, 1)
+        values = self.weights.ravel() @ estimates
+        disagreement = self.weights.ravel() @ (estimates - values) ** 2
+        factors = self.weights.sum(axis=1) / self.typical_distances
+        distances = factors @ [opinion.distances for opinion in opinions]
+        return Consensus(values.clip(*self.bounds), disagreement, distances)
+
+
+@dataclass(frozen=True)
+class Model:
+    """The map from spectra to estimates, their deviations and their novelty."""
+
+    processes: dict[str, Process]
+    pool: Pool
+    deviation: Deviation
+    novelty: Novelty
+    needs_float64: bool = False
+
+    def __call__(self, spectra: Array, n_outputs: int) -> Array:
+        """Return the first ``n_outputs`` of those three, as columns."""
+        rows = spectra.astype(float, copy=False) if self.needs_float64 else spectra
+        consensus = self.pool([process(rows) for process in self.processes.values()])
+        columns = [consensus.values]
+        if n_outputs > 1:
+            columns.append(self.deviation(consensus))
+        if n_outputs > 2:
+            columns.append(self.novelty(spectra))
+        return np.stack(columns, axis=1, dtype=spectra.dtype)
+
+
+def fit_model(samples: Samples) -> Model:
+    """Fit every view, and keep those that earn a weight."""
+    first = samples[:MAX_CENTRES]
+    leading = np.asarray(first.spectra, float)
+    names = view_names(leading.shape[1])
+    fits = run_blocks(
+        lambda one: fit_process(names[one.start], samples, leading), len(names), 1
+    )
+    errors = np.array([opinion.values - first.values for _, opinion in fits])
+    offsets = -first.mean(errors.transpose(0, 2, 1)) * [0, 1]
+    weights = stacking_weights((errors + offsets[..., None]), first.weights)
+    kept = np.flatnonzero(weights.any(axis=1))
+    held_out = [fits[view][1] for view in kept]
+    typical = [first.quantile(opinion.distances, 0.5) for opinion in held_out]
+    pool = Pool(
+        weights[kept],
+        offsets[kept],
+        np.maximum(typical, MIN_DISTANCE),
+        natural_bounds(samples.values),
+    )
+    model = Model(
+        {names[view]: fits[view][0] for view in kept},
+        pool,
+        fit_deviation(pool(held_out), first, samples.n_plots),
+        fit_novelty(leading, first),
+    )
+    trial = leading[:N_TRIALS]
+    rounding = np.abs(model(trial.astype(np.float32), 1) - model(trial, 1)).max()
+    is_safe = rounding <= MAX_ROUNDING * np.sqrt(model.deviation.squared_error)
+    return replace(model, needs_float64=not is_safe)
+
+
+def stacking_weights(errors: Array, row_weights: Array) -> Array:
+    """Return the weights, at least 0 and summing to 1, of least squared error.
+
+    ``errors`` is ``(n_views, n_scales, n_rows)``. Views of little weight get none.
+    """
+    columns = errors.reshape(-1, errors.shape[2]) / (np.abs(errors).max() or 1)
+    products = (columns * row_weights) @ columns.T / row_weights.sum()
+    products += np.diag(np.diag(products) * PRIOR_PLOTS / row_weights.sum() + 1e-30)
+    # Up to its sum, the answer minimises |Lᵀw − L⁻¹1|², with LLᵀ those products.
+    factor = cholesky(products, lower=True)
+    ones = solve_triangular(factor, np.ones(len(factor)), lower=True)
+    weights = nnls(factor.T, ones)[0].reshape(errors.shape[:2])
+    weights[weights.sum(axis=1) < MIN_WEIGHT * weights.sum()] = 0
+    return np.asarray(weights / weights.sum())
+
+
+def natural_bounds(values: Array) -> tuple[float, float]:
+    """Return 0 if no value is negative, and then 1 or 100 if that is the largest."""
+    if values.min() < 0:
+        return -np.inf, np.inf
+    return 0.0, float(values.max()) if values.max() in (1, 100) else np.inf
