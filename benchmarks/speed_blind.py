@@ -24,12 +24,16 @@ REGRESSORS = ("OLS", "NNLS")
 NO_EARLY_STOP = dict.fromkeys(["tol_increase", "tol_n_increase", "tol_n_above_min"])
 
 
+def principal_axes(X, count):
+    return np.linalg.eigh(X.T @ X)[1][:, -count:]
+
+
 def mcr(X, start, on_iteration=lambda endmembers: None, **options):
     """Run MCR-ALS from a start, on principal axes, as skhsi's factorisers work.
 
     That is far faster than on the bands, and about as accurate.
     """
-    axes = np.linalg.eigh(X.T @ X)[1][:, -len(start) :]
+    axes = principal_axes(X, len(start))
     on_simplex = [ConstraintNonneg(), ConstraintNorm()]
     model = McrAR(c_constraints=on_simplex, st_constraints=[], **options)
     model.fit(
@@ -61,17 +65,20 @@ class Contest:
 
     def cell(self, job):
         error = self.error(job())
-        (seconds,) = best_times(job, repeats=2, warm_up=False)
+        (seconds,) = best_times(job, repeats=3, warm_up=False)
         return f"{rounded(seconds)} s, {error:.3f}"
 
     def mcr_cell(self, wanted):
         """Time pyMCR to its first iteration that is as good, which no user knows."""
-        for regressor, errors in self.paths.items():
-            if errors.min() <= wanted:
-                n_needed = int(np.argmax(errors <= wanted)) + 1
-                options = {"c_regr": regressor, "max_iter": n_needed, **NO_EARLY_STOP}
-                return self.cell(partial(mcr, self.X, self.start, **options))
-        return f"never; at best {min(map(min, self.paths.values())):.3f}"
+        best = min(errors.min() for errors in self.paths.values())
+        target = max(wanted, best)
+        regressor = next(
+            name for name in REGRESSORS if self.paths[name].min() <= target
+        )
+        n_needed = int(np.argmax(self.paths[regressor] <= target)) + 1
+        options = {"c_regr": regressor, "max_iter": n_needed, **NO_EARLY_STOP}
+        cell = self.cell(partial(mcr, self.X, self.start, **options))
+        return cell if best <= wanted else f"Never. Best: {cell}"
 
     def column(self):
         vca = partial(self.fit, VCA(self.count, random_state=0))
@@ -86,6 +93,8 @@ class Contest:
             cells[f"pyMCR with {name}, to its own stop"] = self.cell(job)
         auto = partial(self.fit, AutoUnmixer(random_state=0))
         cells["`AutoUnmixer`, with no start or count"] = self.cell(auto)
+        (seconds,) = best_times(partial(principal_axes, self.X, self.count), repeats=2)
+        cells["The principal axes alone"] = f"{rounded(seconds)} s"
         return cells
 
 

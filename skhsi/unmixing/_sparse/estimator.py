@@ -159,9 +159,10 @@ class SparseUnmixer(Unmixer):
             return number * size + np.arange(len(block))
 
         # Blocks come in any order, so each row says where it went.
-        places = map_rows(keep, rows, size)
+        block_numbers, places = np.divmod(map_rows(keep, rows, size), size)
+        starts = np.cumsum([0, *(parts[number].shape[0] for number in sorted(parts))])
         stacked = vstack([parts.pop(number) for number in sorted(parts)], "csr")
-        self.sparse_abundances_ = stacked[places.argsort().argsort()]
+        self.sparse_abundances_ = stacked[starts[block_numbers] + places]
 
     def _mixture_function(self) -> Callable[[Array], tuple[Array, Array]]:
         solve = self.abundance_function()
