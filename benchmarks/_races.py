@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from typing import Any
 
 import joblib
-from _timing import best_times
+from _timing import SETTLE_SECONDS, best_times
 from sklearn.exceptions import ConvergenceWarning
 from threadpoolctl import threadpool_limits
 
@@ -48,11 +48,12 @@ def print_header(*titles: str) -> None:
 
 def rounded(number: float) -> str:
     """Write a number to two figures, since timings hold no more."""
-    return f"{float(f'{number:.2g}'):g}"
+    return f"{number:#.2g}" if number < 9.95 else f"{float(f'{number:.2g}'):.0f}"
 
 
-def print_race_header(quality: str = "Quality") -> None:
-    print_header("Job", "Peer", "skhsi, s", "Faster by", "On one thread", quality)
+def print_race_header() -> None:
+    threaded = f"On {N_CORES} threads"
+    print_header("Job", "Peer", "skhsi, s", "Faster by", threaded, "Quality")
 
 
 def race(
@@ -63,31 +64,28 @@ def race(
     quality: Callable[[Any, Any], str],
     blas: Callable[[], object] | None = None,
 ) -> None:
-    """Print skhsi's time on all cores, its speed-ups, and ``quality`` of the results.
+    """Print skhsi's time and lead on one thread, its lead on all, and ``quality``.
 
-    ``blas`` makes only the matrix products and eigensolves that the job needs. Its
-    share of skhsi's time on one thread shows how little is left to gain.
+    ``quality`` describes the two results. ``blas`` makes only the matrix products and
+    eigensolves that the job needs: its share of skhsi's time cannot be tuned away.
     """
     with warnings.catch_warnings(action="error", category=ConvergenceWarning):
         with threads(N_CORES):
-            our_result, (peer_result, seconds) = ours(), timed(peer)
-            repeats = min(int(SECONDS_A_RACE / (seconds + 0.3)) or 1, MAX_REPEATS)
-            on_all = best_times(ours, peer, repeats=repeats, warm_up=False)
+            our_result, start = ours(), time.perf_counter()
+            peer_result = peer()
+            turn = time.perf_counter() - start + 2 * SETTLE_SECONDS
+        repeats = min(int(SECONDS_A_RACE / turn) or 1, MAX_REPEATS)
         with threads(1):
             contenders = filter(None, (ours, peer, blas))
             on_one = best_times(*contenders, repeats=repeats, warm_up=False)
-    bound = f" (BLAS {on_one[2] / on_one[0]:.0%})" if blas else ""
+        with threads(N_CORES):
+            on_all = best_times(ours, peer, repeats=repeats, warm_up=False)
+    share = f" ({on_one[2] / on_one[0]:.0%} BLAS)" if blas else ""
     print_row(
         job,
         peer_name,
-        rounded(on_all[0]),
+        rounded(on_one[0]) + share,
+        f"{rounded(on_one[1] / on_one[0])}×",
         f"{rounded(on_all[1] / on_all[0])}×",
-        f"{rounded(on_one[1] / on_one[0])}×{bound}",
         quality(our_result, peer_result),
     )
-
-
-def timed(function: Callable[[], Any]) -> tuple[Any, float]:
-    """Return a call's result, and the seconds that it took."""
-    start = time.perf_counter()
-    return function(), time.perf_counter() - start

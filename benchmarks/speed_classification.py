@@ -92,6 +92,7 @@ def matching_pursuit(problem, order_recursive):
         "SPAMS `omp`" if order_recursive else "scikit-learn's `orthogonal_mp_gram`",
         peer_codes,
         agreement,
+        blas=lambda: [block @ train.T for block in (train, *np.array_split(test, 18))],
     )
 
 

@@ -15,7 +15,7 @@ def on_threads(count: int, name: str) -> None:
 
 
 if __name__ == "__main__":
-    print_header("500 × 500 × 200", "One thread, s", f"{N_CORES} are faster by")
+    print_header("500 × 500 × 200", "One thread, s", f"Faster on {N_CORES} by")
     for name in NAMES:
         jobs = (partial(on_threads, count, name) for count in (1, N_CORES))
         on_one, on_all = best_times(*jobs, repeats=2)
