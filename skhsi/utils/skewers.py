@@ -7,7 +7,8 @@ from skhsi.utils.compiled import inline, kernel
 from skhsi.utils.threads import run_blocks
 
 BLOCK = 8192
-# This many points, with their heights, stay in a core's fastest cache.
+# This many points, with their heights, stay in a core's fastest cache. It must be a
+# power of two.
 CHUNK = 256
 LARGEST = 2**63 - 1
 
@@ -33,9 +34,8 @@ def extremes(points: Array, directions: Array) -> tuple[Array, Array]:
     found = run_blocks(search, len(points), BLOCK)
     indices, values = map(np.array, zip(*found, strict=True))
     best = np.stack([values[:, 0].argmin(axis=0), values[:, 1].argmax(axis=0)])[None]
-    return np.take_along_axis(indices, best, 0)[0], np.take_along_axis(values, best, 0)[
-        0
-    ]
+    indices, values = (np.take_along_axis(each, best, 0) for each in (indices, values))
+    return indices[0], values[0]
 
 
 @kernel
