@@ -145,12 +145,10 @@ def _output_kind(trial: _Trial) -> None:
     """A preprocessor gives Pixels, whatever set_output says, and others arrays."""
     X, y = trial.scene().labelled(trial.labels)
     model = trial.model().fit(X, y)
-    is_other = hasattr(model, "predict") or hasattr(model, "endmembers_")
-    if is_other or not hasattr(model, "transform"):
-        method = getattr(model, "predict", None) or getattr(
-            model, "transform", np.array
-        )
-        if not isinstance(method(X), np.ndarray):
+    is_final = hasattr(model, "predict") or hasattr(model, "endmembers_")
+    if is_final or not hasattr(model, "transform"):
+        methods = [getattr(model, name, None) for name in ("predict", "transform")]
+        if not all(isinstance(method(X), np.ndarray) for method in methods if method):
             raise AssertionError("It did not return an array.")
         return
     with config_context(transform_output="pandas"):
@@ -165,7 +163,7 @@ def _other_scenes(trial: _Trial) -> None:
     tall = trial.scene(np.tile(trial.cube, (30, 1, 1)))
     model = trial.fit(tall)
 
-    class Watcher(pickle.Pickler):
+    class SceneFinder(pickle.Pickler):
         def reducer_override(self, obj: Any) -> Any:
             is_large = isinstance(obj, np.ndarray) and obj.size >= tall.cube.size
             if isinstance(obj, Scene) or is_large:
@@ -174,19 +172,15 @@ def _other_scenes(trial: _Trial) -> None:
             is_code = isinstance(obj, type | FunctionType) and obj is not tuple
             return (tuple, ()) if is_code else NotImplemented
 
-    Watcher(io.BytesIO()).dump(model)
+    SceneFinder(io.BytesIO()).dump(model)
     other = trial.scene().pixels()
     _assert_same(_output(copy.deepcopy(model), other), _output(model, other))
 
 
 def _other_bands(trial: _Trial) -> None:
     """Other bands are refused: by wavelength, or else by their place in the cube."""
-    first, second = (
-        trial.scene(
-            np.where(np.arange(N_BANDS) == dead, np.nan, trial.cube), wavelengths=None
-        )
-        for dead in (2, 20)
-    )
+    cubes = (np.where(np.arange(N_BANDS) == b, np.nan, trial.cube) for b in (2, 20))
+    first, second = (trial.scene(cube, wavelengths=None) for cube in cubes)
     model = trial.fit(trial.scene())
     if hasattr(model, "predict") or hasattr(model, "transform"):
         shifted = trial.scene(wavelengths=trial.wavelengths + 5).pixels()
@@ -199,7 +193,7 @@ def _other_units(trial: _Trial) -> None:
     model = trial.fit(trial.scene())
     with suppress(UnitsError):
         found = _output(model, trial.scene(1e4 * trial.cube).pixels())
-        _assert_alike(model, found, _output(model, trial.scene().pixels()))
+        _assert_same_answer(model, found, _output(model, trial.scene().pixels()))
 
 
 def _common_units(trial: _Trial) -> None:
@@ -207,10 +201,10 @@ def _common_units(trial: _Trial) -> None:
     expected = trial.run(trial.scene())
     for unit in 1.01, 255, 1e4:
         found = trial.run(trial.scene(unit * trial.cube), unit)
-        _assert_alike(trial.estimator, found, expected)
+        _assert_same_answer(trial.estimator, found, expected)
 
 
-def _assert_alike(model: Any, found: Array, expected: Array) -> None:
+def _assert_same_answer(model: Any, found: Array, expected: Array) -> None:
     if not isinstance(model, Preprocessor):  # Features may follow the unit in any way.
         _assert_same(found, expected, 1e-5)
 

@@ -11,7 +11,7 @@ from skhsi.metrics._text import percent, table
 from skhsi.utils.arrays import Array
 from skhsi.utils.extras import import_extra
 
-# Each side's share of the doubt in a 95% interval.
+# The probability in each tail outside a 95% interval.
 TAIL = 0.025
 
 
@@ -133,10 +133,7 @@ class AccuracyReport:
         ]
         header = "Class", "Pixels", "Producer's", "User's", "F1"
         matrix = [
-            (f"{number:>2} {name}", *row)
-            for number, (name, row) in enumerate(
-                zip(names, self.confusion, strict=True), 1
-            )
+            (f"{i + 1:>2} {name}", *self.confusion[i]) for i, name in enumerate(names)
         ]
         return (
             f"{self._table(header, rows, with_interval=True)}\n\n"

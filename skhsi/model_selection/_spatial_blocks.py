@@ -144,14 +144,18 @@ def _number_blocks(coords: Array, side: int) -> Array:
 
 
 def _default_blocks(coords: Array, n_splits: int, buffer: int) -> Array:
+    """Shrink the blocks until there are enough for each fold.
+
+    They shrink below a few buffers' width only if some fold would have no block.
+    """
     side = int(np.ptp(coords, axis=0).max()) // 2 + 1
-    roomy = max(BUFFERS_PER_SIDE * buffer, 1)
+    least_side = max(BUFFERS_PER_SIDE * buffer, 1)
     while True:
         blocks = _number_blocks(coords, side)
-        wanted = n_splits * (BLOCKS_PER_FOLD if side > roomy else 1)
+        wanted = n_splits * (BLOCKS_PER_FOLD if side > least_side else 1)
         if blocks.max() + 1 >= wanted or side == 1:
             return blocks
-        side = max(side * 7 // 8, roomy) if side > roomy else side - 1
+        side = max(side * 7 // 8, least_side) if side > least_side else side - 1
 
 
 def _buffered_split(coords: Array, is_test: Array, buffer: int) -> tuple[Array, Array]:

@@ -16,8 +16,9 @@ from skhsi.utils.sampling import subsample
 if TYPE_CHECKING:
     from skhsi import Scene
 
-# Far more rows than a flight line has.
+# The rows between images in ``positions``: far more than a flight line has.
 IMAGE_SPACING = 2**24
+_DEFAULT_FILLS = {"f": np.nan, "U": "", "S": b"", "O": "", "b": False}
 
 
 class Pixels(NDArrayOperatorsMixin):
@@ -117,25 +118,26 @@ class Pixels(NDArrayOperatorsMixin):
             raise TypeError(
                 "concatenate takes a list of Pixels, such as scene.pixels()."
             )
-        if len({(type(part._guide)) for part in parts}) > 1:
+        if len({type(part._guide) for part in parts}) > 1:
             raise ValueError(
                 "Either all of the Pixels have one kind of guidance, or none."
             )
-        numbers: dict[int, int] = {}
-        owners = [numbers.setdefault(id(part.scene), len(numbers)) for part in parts]
-        firsts = [parts[owners.index(number)] for number in numbers.values()]
-        stack = type(parts[0].scene).stack
-        scene, tops = stack([part.scene for part in firsts])
+        first_parts: dict[Scene, Pixels] = {}  # Parts may share a scene.
+        for part in parts:
+            first_parts.setdefault(part.scene, part)
+        stack = parts[0].scene.stack
+        scene, first_rows = stack(list(first_parts))
+        tops = dict(zip(first_parts, first_rows, strict=True))
         index = []
-        for part, owner in zip(parts, owners, strict=True):
+        for part in parts:
             rows, cols = np.divmod(part._index, part.scene.shape[1])
-            index.append((rows + tops[owner]) * scene.shape[1] + cols)
+            index.append((rows + tops[part.scene]) * scene.shape[1] + cols)
         guide: Any = parts[0]._guide
-        guides: list[Any] = [part._guide for part in parts]
         if isinstance(guide, np.ndarray):
-            guide = np.concatenate(guides)
+            guide = np.concatenate([part.guidance for part in parts])
         elif guide is not None:
-            guide = stack([guides[owners.index(n)] for n in numbers.values()])[0]
+            shifted: list[Any] = [part._guide for part in first_parts.values()]
+            guide = stack(shifted)[0]
         return Pixels(scene, np.concatenate(index), guide)
 
     @property
@@ -180,9 +182,7 @@ class Pixels(NDArrayOperatorsMixin):
                 f"{values.shape}."
             )
         if fill is None:
-            fill = {"f": np.nan, "U": "", "S": b"", "O": "", "b": False}.get(
-                values.dtype.kind, 0
-            )
+            fill = _DEFAULT_FILLS.get(values.dtype.kind, 0)
         dtype = values.dtype
         if dtype.kind in "biu" and np.asarray(fill).dtype.kind == "f":
             dtype = np.dtype(float)

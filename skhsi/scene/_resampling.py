@@ -12,6 +12,18 @@ from skhsi.utils.resampling import band_spacing, resample_spectra
 from skhsi.utils.wavelengths import WAVELENGTH_TOLERANCE_NM
 
 
+def target_bands(bands: Any, fwhm: Any) -> Bands:
+    """Return the bands of a scene, ``Pixels`` or library, or those at some centres."""
+    holder = getattr(bands, "scene", bands)
+    known = getattr(holder, "bands", None)
+    if isinstance(known, Bands) and (fwhm is None or known.wavelengths is None):
+        return known
+    centres = np.atleast_1d(getattr(holder, "wavelengths", holder))
+    widths = getattr(holder, "fwhm", None) if fwhm is None else fwhm
+    widths = np.full(len(centres), widths) if np.isscalar(widths) else widths
+    return Bands.checked(len(centres), centres, widths)
+
+
 def resampling_matrix(
     source: Bands, target: Bands, typical: Array
 ) -> tuple[Array, Bands]:

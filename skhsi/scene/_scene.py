@@ -25,7 +25,7 @@ from skhsi.scene._mosaic import (
 )
 from skhsi.scene._opening import open_cube
 from skhsi.scene._pixels import Pixels
-from skhsi.scene._resampling import mix_bands, resampling_matrix
+from skhsi.scene._resampling import mix_bands, resampling_matrix, target_bands
 from skhsi.scene._sources import ArraySource, Source, preset_states, require_one_image
 from skhsi.scene._targets import target_positions
 from skhsi.scene._typical import typical_spectra
@@ -103,9 +103,8 @@ class Scene:
     ) -> None:
         source, alive = open_cube(cube, mask, nodata)
         self._source, self._memo = source, source.memo
-        self._bands = Bands.checked(len(alive), wavelengths, fwhm, band_names).select(
-            alive
-        )
+        bands = Bands.checked(len(alive), wavelengths, fwhm, band_names)
+        self._bands = bands.select(alive)
         self._georeference: Georeference | None = None
         if transform is not None or crs is not None:
             self._georeference = Georeference.checked(transform, crs)
@@ -344,9 +343,8 @@ class Scene:
                 raise ValueError("Give either rows and cols, or bounds.")
             rows, cols = window_around(bounds, self._georeference)
         window = checked_window(rows, cols, self.shape)
-        place = self._georeference and self._georeference.cropped(
-            *window, self.shape[1]
-        )
+        place = self._georeference
+        place = place and place.cropped(*window, self.shape[1])
         return Scene.from_source(crop_of(self._source, window), self._bands, place)
 
     def select_bands(
@@ -356,7 +354,7 @@ class Scene:
         wavelengths: ArrayLike | None = None,
         between: ArrayLike | None = None,
     ) -> Scene:
-        """Return a scene of some bands. Pixels that only others spoilt become valid.
+        """Return a scene of some bands. Fill in the others no longer masks a pixel.
 
         Parameters
         ----------
@@ -407,17 +405,10 @@ class Scene:
         >>> ramp.resample([425, 470], fwhm=10).cube.round(3).tolist()
         [[[2.5, 7.0]]]
         """
-        holder = getattr(bands, "scene", bands)
-        if isinstance(holder, Scene) and (fwhm is None or holder.wavelengths is None):
-            target = holder.bands
-        else:
-            centres = np.atleast_1d(getattr(holder, "wavelengths", holder))
-            widths = getattr(holder, "fwhm", None) if fwhm is None else fwhm
-            widths = np.full(len(centres), widths) if np.isscalar(widths) else widths
-            target = Bands.checked(len(centres), centres, widths)
+        target = target_bands(bands, fwhm)
         weights, target = resampling_matrix(self._bands, target, self.typical_spectra)
         mixed = self.map_pixels(partial(mix_bands, weights=weights), weights.shape[1])
-        # Through a crop, so that it counts as measured rather than as features.
+        # The crop of the whole window makes it a measured scene, not a derived one.
         source = CropSource(mixed.source, self._source.whole_window)
         return Scene.from_source(source, target, self._georeference)
 
@@ -499,13 +490,9 @@ class Scene:
         that overlap by ``reach`` pixels. The other parameters are those of
         :meth:`map_pixels`.
         """
+        count = n_bands or self.shape[2]
         source = FilteredSource(
-            self._source,
-            self._memo,
-            function,
-            n_bands or self.shape[2],
-            dtype,
-            reach=reach,
+            self._source, self._memo, function, count, dtype, reach=reach
         )
         return self._derive(source, Bands.checked(n_bands) if n_bands else self._bands)
 
@@ -553,10 +540,8 @@ class Scene:
     def __repr__(self) -> str:
         n_rows, n_cols, n_bands = self.shape
         facts = [f"{n_rows} x {n_cols} pixels", f"{n_bands} bands", str(self.dtype)]
-        if self.wavelengths is not None:
-            facts.append(
-                f"{self.wavelengths.min():.0f}-{self.wavelengths.max():.0f} nm"
-            )
+        if (nm := self.wavelengths) is not None:
+            facts.append(f"{nm.min():.0f}-{nm.max():.0f} nm")
         if self._georeference is not None:
             facts.append("georeferenced")
         return f"<Scene: {', '.join(facts)}>"
