@@ -1,6 +1,6 @@
-"""Speed and memory of classifying at satellite size, beside a random forest.
+"""Speed and memory of classifying at satellite size.
 
-Run ``python benchmarks/speed_large_scenes.py [command labels line]`` with SKHSI_DATA
+Run ``python benchmarks/speed_large_scenes.py [command line]`` with SKHSI_DATA
 set. The scenes are Indian Pines, mirrored out to size with fresh noise, in ENVI files
 that take up to 1 GB in the temporary folder. Each command is a new process.
 """
@@ -22,17 +22,6 @@ from skhsi.datasets import fetch_indian_pines
 from skhsi.io import read_scene
 
 NOISE = 10
-FOREST = """
-import sys, numpy as np, rasterio
-from sklearn.ensemble import RandomForestClassifier
-with rasterio.open(sys.argv[1]) as file:
-    spectra = file.read().reshape(file.count, -1).T
-labels = np.load(sys.argv[2])
-y = labels.ravel()
-forest = RandomForestClassifier(n_jobs=-1).fit(spectra[y > 0], y[y > 0])
-parts = [forest.predict(part) for part in np.array_split(spectra, 16)]
-np.save(sys.argv[3], np.concatenate(parts).reshape(labels.shape))
-"""
 
 
 def write_scene(folder, n_rows, n_cols, n_bands):
@@ -87,26 +76,12 @@ def classify(scene, labels):
 def time_command(folder):
     scene, truth = write_scene(folder, 1160, 1160, 200)
     labels = write_polygons(folder, truth, 50_000)
-    ours, memory = min(classify(scene, labels) for _ in range(2))
-    peer, peer_memory = measure(
-        "-W", "ignore", "-c", FOREST, scene, labels, folder / "map"
-    )
+    few, memory = min(classify(scene, labels) for _ in range(2))
     print(
-        f"skhsi classify with its report, 50,000 labels: {ours:.1f} s, "
-        f"{memory:.2f} GB; random forest {peer:.1f} s, {peer_memory:.2f} GB; "
-        f"{peer / ours:.1f}x (target 2x, under 1.5 GB)"
+        f"skhsi classify with its report, 50,000 labels: {few:.1f} s, {memory:.2f} GB"
     )
-
-
-def time_labels(folder):
-    scene, truth = write_scene(folder, 1160, 1160, 200)
-    (few, _), (many, memory) = (
-        classify(scene, write_polygons(folder, truth, n)) for n in (50_000, 500_000)
-    )
-    print(
-        f"The same with 500,000 labels: {many:.1f} s, {memory:.2f} GB; "
-        f"{many / few:.2f} times as long (target 2 at most)"
-    )
+    many, memory = classify(scene, write_polygons(folder, truth, 500_000))
+    print(f"The same with 500,000 labels: {many / few:.2f}× the time, {memory:.2f} GB")
 
 
 def time_line(folder):
@@ -136,7 +111,7 @@ def time_line(folder):
     )
 
 
-PARTS = {"command": time_command, "labels": time_labels, "line": time_line}
+PARTS = {"command": time_command, "line": time_line}
 
 
 def main(names=()):

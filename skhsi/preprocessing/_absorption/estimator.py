@@ -10,7 +10,7 @@ import numpy as np
 from skhsi.base import Preprocessor, check_number, check_spectra, typical_spectra
 from skhsi.library import SpectralLibrary
 from skhsi.preprocessing._absorption.measuring import QUANTITIES, measure
-from skhsi.preprocessing._absorption.sampling import Sampling
+from skhsi.preprocessing._absorption.range_bands import RangeBands
 from skhsi.preprocessing._continuum import own_or_given_wavelengths
 from skhsi.scene import Pixels
 from skhsi.utils.arrays import Array
@@ -94,11 +94,11 @@ class AbsorptionFeatures(Preprocessor):
         self.ranges_ = _checked_ranges(self.ranges, centres)
         is_library = isinstance(X, SpectralLibrary)
         used = ~blank_bands(X.spectra if is_library else typical_spectra(rows))
-        self._samplings = [
-            Sampling.of(centres, used, *limits) for limits in self.ranges_
+        self._range_bands = [
+            RangeBands.of(centres, used, *limits) for limits in self.ranges_
         ]
-        for (low, high), sampling in zip(self.ranges_, self._samplings, strict=True):
-            if stretches := sampling.uncovered(low, high):
+        for (low, high), bands in zip(self.ranges_, self._range_bands, strict=True):
+            if stretches := bands.uncovered(low, high):
                 listed = " or ".join(f"{a:.0f} and {b:.0f}" for a, b in stretches)
                 warnings.warn(
                     f"The range {low:g} to {high:g} nm has no band between {listed} "
@@ -109,7 +109,7 @@ class AbsorptionFeatures(Preprocessor):
         return self
 
     def pixel_function(self) -> Callable[[Array], Array]:
-        return partial(measure, samplings=self._samplings, min_depth=self._min_depth)
+        return partial(measure, ranges=self._range_bands, min_depth=self._min_depth)
 
     def transform(self, X: Any) -> Any:
         """Return each range's position, depth and width, or NaN.

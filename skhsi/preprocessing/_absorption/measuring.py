@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from skhsi.preprocessing._absorption.sampling import N_POINTS, N_TAPS, Sampling
+from skhsi.preprocessing._absorption.range_bands import N_POINTS, N_TAPS, RangeBands
 from skhsi.utils.arrays import Array
 from skhsi.utils.compiled import inline, kernel
 from skhsi.utils.continuum import remove_continuum
@@ -23,20 +23,20 @@ BOTTOM_SHARE = 0.1
 ONE = np.uint64(1)
 
 
-def measure(spectra: Array, samplings: Sequence[Sampling], min_depth: float) -> Array:
+def measure(spectra: Array, ranges: Sequence[RangeBands], min_depth: float) -> Array:
     """Return the ``QUANTITIES`` of each range in turn, as columns."""
-    shape = (len(samplings), len(spectra), len(QUANTITIES))
+    shape = (len(ranges), len(spectra), len(QUANTITIES))
     tables = np.full(shape, np.nan, spectra.dtype)
-    for sampling, table in zip(samplings, tables, strict=True):
-        around = sampling.take(spectra)
-        inside = np.ascontiguousarray(around[:, sampling.inside])
+    for bands, table in zip(ranges, tables, strict=True):
+        around = bands.take(spectra)
+        inside = np.ascontiguousarray(around[:, bands.inside])
         _measure_rows(
             inside,
-            remove_continuum(inside, sampling.centres),
-            _noise_samples(around, sampling.differences.astype(spectra.dtype)),
-            sampling.points,
-            sampling.is_gap,
-            sampling.spline_weights,
+            remove_continuum(inside, bands.centres),
+            _noise_samples(around, bands.differences.astype(spectra.dtype)),
+            bands.points,
+            bands.is_gap,
+            bands.spline_weights,
             min_depth,
             table,
         )
@@ -75,7 +75,8 @@ def _measure_rows(
             total_ratio += ratios[row, band]
         ends = spectra[row, 0] + spectra[row, -1]
         hull = abs((total + ends) / (total_ratio + 2))  # NaN if a value is missing.
-        # Counting the samples over a limit compares their median with it, unsorted.
+        # The noise is too large if its median is over the limit, that is, if more
+        # than half of its samples are. Counting them needs no sort.
         limit, n_over = deepest * hull / margin, 0
         for sample in range(noise.shape[1]):
             n_over += abs(noise[row, sample]) > limit

@@ -12,14 +12,16 @@ MIN_BANDS = 3
 # A step between bands is a gap if it is this many times the steps around it, and the
 # bands count as one if it is as many times smaller.
 UNEVENNESS = 4
-# The spline is evaluated at this many points between two bands, from this many bands.
+# The spline is evaluated at this many points between two bands, from this many
+# neighbouring bands, its taps.
 N_POINTS, N_TAPS = 8, 8
-# Noise is measured by this many differences of this order, and by no fewer than half.
+# Noise is measured by this many differences of this order. If the bands give fewer than
+# half as many, it is not measured.
 N_DIFFERENCES, ORDER = 32, 4
 
 
 @dataclass(frozen=True)
-class Sampling:
+class RangeBands:
     """A range's bands, and the linear maps that are the same for every spectrum.
 
     ``columns`` are the input's bands in and around the range, by wavelength, and
@@ -38,7 +40,9 @@ class Sampling:
     spline_weights: Array
 
     @classmethod
-    def of(cls, wavelengths: Array, used: Array, low: float, high: float) -> "Sampling":
+    def of(
+        cls, wavelengths: Array, used: Array, low: float, high: float
+    ) -> "RangeBands":
         """Find the bands marked ``used`` from ``low`` to ``high``; refuse too few."""
         order = np.flatnonzero(used)[np.argsort(wavelengths[used], kind="stable")]
         steps = np.diff(wavelengths[order])
