@@ -9,21 +9,20 @@ class Constants(NamedTuple):
     #: The principal components that are kept. One more feature sums up the others.
     n_components: int = 15
     #: The leading components in which peaks and pits are measured.
-    n_shape_components: int = 4
+    n_shape_components: int = 3
     #: The size at which a peak counts half: in a component, and in a map of evidence.
     component_size: float = 8
-    object_size: float = 14
+    object_size: float = 16
     #: Nothing this large is a peak.
     max_size: int = 48
     #: The deviation of the blur that joins an object's bright and dark parts.
-    blur: float = 0.7
+    blur: float = 0.8
     #: The radii of the rings in which a pixel's likes are sought.
-    radii: tuple[int, ...] = (3, 8, 20)
-    #: Evidence counts little below this multiple of its 90th percentile.
-    floor: float = 0.5
+    radii: tuple[int, ...] = (3, 9, 36)
     #: The weight of a target's match in the kept components, beside that in all bands.
-    coarse_weight: float = 0.5
-    #: The most that being an anomaly adds to a target's score, in deviations.
-    prior_weight: float = 4
-    #: The product of the evidence at which half of that is added.
-    even_odds: float = 10
+    coarse_weight: float = 0.4
+    #: The match, in deviations, from which being an anomaly adds less and less.
+    clear_match: float = 3
+    #: The most that it adds, in such matches, and the evidence that earns half of it.
+    max_bonus: float = 2
+    half_evidence: float = 5

@@ -30,9 +30,9 @@ class AutoDetector(Detector):
     an object's length, so edges, roads and fields do not score. It suits objects from
     under a pixel to about 20 pixels across.
 
-    A target's score is a signed :class:`ACE`, in deviations of the background, plus a
-    bonus of up to 4 for being an anomaly. So a target is found at any size, and objects
-    that only resemble it rank next.
+    A target's score is ``asinh(sinh(z / 3) + bonus)``, where z is a signed :class:`ACE`
+    in deviations of the background, and an anomaly earns a bonus of up to 2. So a clear
+    match ranks first whatever its size, and objects that only resemble it rank next.
 
     Parameters
     ----------
@@ -112,7 +112,7 @@ class AutoDetector(Detector):
         steps = (features(first) - features(second))[:, : len(self._axes) + 1]
         self._metric = local_metric(steps.astype(np.float64))
         usual = np.quantile(self._evidence(sample)[:, :2], 0.9, axis=0)
-        self._floors = np.maximum(self._constants.floor * usual, MIN_FLOOR)
+        self._floors = np.maximum(usual, MIN_FLOOR)
 
     def _feature_function(self) -> partial[Array]:
         return partial(
@@ -143,13 +143,13 @@ class AutoDetector(Detector):
         )
 
     def _scores(self, rows: Any) -> Array:
-        evidence = self._evidence(rows)
+        evidence, constants = self._evidence(rows), self._constants
         contrast, oddness = (evidence[:, :2] / self._floors.astype(np.float32)).T
-        odds = ((1 + contrast) * (1 + oddness))[:, None]
+        both = ((1 + contrast) * (1 + oddness))[:, None]
         if not len(self._filters):
-            return np.log(odds)
-        bonus = self._constants.prior_weight * odds / (odds + self._constants.even_odds)
-        return np.asarray(evidence[:, 2:] + bonus)
+            return np.log(both)
+        bonus = constants.max_bonus * both / (both + constants.half_evidence)
+        return np.arcsinh(np.sinh(evidence[:, 2:] / constants.clear_match) + bonus)
 
 
 def _with_neighbours(sample: Pixels) -> list[Array]:

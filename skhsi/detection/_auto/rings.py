@@ -17,7 +17,7 @@ STRIP = 128
 def ring_distances(
     features: Array, mask: Array, metric: Array, radii: tuple[int, ...]
 ) -> Array:
-    """Return the mean, over the rings that hold a valid pixel, of the least distance.
+    """Return the RMS, over the rings that hold a valid pixel, of the least distance.
 
     Distances are Euclidean between ``features @ metric``.
     """
@@ -63,7 +63,7 @@ def _nearest(lines: Array, first_row: int, offsets: Array, out: Array) -> None:
                     best[j] = squared[j] if squared[j] < best[j] else best[j]
             for j in range(n_cols):
                 if least[j] < np.inf:
-                    out[i, j] += np.sqrt(least[j])
+                    out[i, j] += least[j]
                     n_rings[j] += 1
         for j in range(n_cols):
-            out[i, j] /= max(n_rings[j], 1)
+            out[i, j] = np.sqrt(out[i, j] / max(n_rings[j], 1))

@@ -65,11 +65,11 @@ def local_metric(steps: Array) -> Array:
     """Return the matrix that whitens the usual differences between neighbours."""
     count, size = steps.shape
     weights = np.ones(count)
+    # With too few neighbours to tell, they differ as any two pixels do.
+    floor = np.eye(size) * (MIN_LOCAL_VARIANCE if count > 2 * size else 1)
     for _ in range(N_REWEIGHTINGS):
-        # One more difference, of the whole scene's size, serves a scene with too few.
         scatter = (steps.T * weights) @ steps / max(weights.sum(), 1)
-        scatter += np.eye(size) * (MIN_LOCAL_VARIANCE if count > 2 * size else 1)
-        metric = np.linalg.inv(np.linalg.cholesky(scatter)).T
+        metric = np.linalg.inv(np.linalg.cholesky(scatter + floor)).T
         weights = (DEGREES_OF_FREEDOM + size) / (
             DEGREES_OF_FREEDOM + np.sum((steps @ metric) ** 2, axis=1)
         )
