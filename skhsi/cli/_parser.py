@@ -7,6 +7,7 @@ from typing import NoReturn
 
 from skhsi import __version__
 from skhsi.cli._options.classify import add_classify
+from skhsi.cli._options.detect import add_detect
 from skhsi.cli._options.regress import add_regress
 from skhsi.cli._options.shared import IMAGE_HELP, add_image, add_run_options
 from skhsi.cli._options.tables import add_table_options
@@ -42,6 +43,7 @@ def build_parser() -> ArgumentParser:
         ("unmix", "find an image's materials and map their abundances", add_unmix),
         ("classify", "map an image's classes from a few labels", add_classify),
         ("regress", "map a quantity that was measured at field plots", add_regress),
+        ("detect", "find and rank anomalies or known targets", add_detect),
         ("demo", "run both jobs on simulated scenes, and save a picture", _demo),
     ):
         description = f"{summary.capitalize()}."

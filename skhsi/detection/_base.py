@@ -31,8 +31,9 @@ class Detector(TransformerMixin, BaseEstimator):
     """Base of the detectors. A subclass defines ``_learn`` and ``_scores``."""
 
     false_alarm_rate: float
-    #: The power of the scores that has a light tail; see ``threshold``.
-    _tail_power = 1.0
+    #: The power of the scores that has a light tail on real ground; see ``threshold``.
+    #: This one is a linear filter's.
+    _tail_power = 0.7
     _reads_neighbours = False
 
     def _learn(self, rows: Any) -> None:

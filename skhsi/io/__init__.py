@@ -12,6 +12,7 @@ from skhsi.io._readers import is_library
 from skhsi.io._scenes import read_scene
 from skhsi.io._writing.atomic import atomic_outputs
 from skhsi.io._writing.maps import map_files, write_map
+from skhsi.io._writing.points import write_points
 from skhsi.io._writing.scenes import write_scene
 
 __all__ = [
@@ -28,5 +29,6 @@ __all__ = [
     "read_scene",
     "write_library",
     "write_map",
+    "write_points",
     "write_scene",
 ]

@@ -1,6 +1,7 @@
 """Pictures of scenes and results, on matplotlib. Each takes and returns axes."""
 
 from skhsi.plot._classes import plot_class_map, plot_folds
+from skhsi.plot._detections import detection_overview
 from skhsi.plot._images import (
     plot_abundances,
     plot_false_colour,
@@ -19,6 +20,7 @@ from skhsi.plot._spectra import plot_endmembers, plot_matches, plot_spectra
 __all__ = [
     "classification_overview",
     "demo_overview",
+    "detection_overview",
     "plot_abundances",
     "plot_class_map",
     "plot_endmembers",

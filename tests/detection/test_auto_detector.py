@@ -25,12 +25,14 @@ PAINT, TARP = MEAN * (1 + 0.5 * np.sin(np.arange(40) / [[3], [5]]))
 def sliced_heights(image, mask, half_size, max_size):
     heights, levels = np.zeros(image.shape), np.unique(image[mask])
     islands, _ = ndimage.label(mask, np.ones((3, 3)))
+    rim = ~ndimage.binary_erosion(mask, np.ones((3, 3)))
     for low, high in pairwise(levels):
         patches, _ = ndimage.label(mask & (image >= high), np.ones((3, 3)))
         for number, box in enumerate(ndimage.find_objects(patches), 1):
             patch = patches == number
             if patch.sum() < (islands == islands[patch][0]).sum():
-                sizes = np.array([min(max(patch[box].shape), max_size), max_size])
+                size = max(patch[box].shape) * (1 + (patch & rim).any())
+                sizes = np.array([min(size, max_size), max_size])
                 weights = 1 / (1 + (sizes / half_size) ** 2)
                 heights[patch] += (high - low) * (weights[0] - weights[1])
     return heights

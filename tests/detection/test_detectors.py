@@ -69,19 +69,11 @@ def test_bad_targets_are_refused_with_the_cause(cls, targets, error, message):
         cls(targets).fit(SCENE.pixels())
 
 
-@pytest.mark.parametrize("model", all_detectors(TARGETS[0])[1:])
+@pytest.mark.parametrize("model", all_detectors(TARGETS[0]))
 def test_evident_targets_do_not_use_up_the_false_alarms(model):
     found = model.fit(SCENE.pixels()).predict(SCENE.pixels())
     assert found[TRUTH.ravel()].all()  # They are four times the rate.
     assert found[~TRUTH.ravel()].mean() < 0.002
-
-
-def test_gross_anomalies_do_not_use_up_the_false_alarms_of_rx():
-    X = np.random.default_rng(0).normal(size=(6400, 30))
-    X[:25] *= 9
-    found = RX().fit(X).predict(X)
-    assert found[:25].all()
-    assert found[25:].mean() < 0.002
 
 
 @pytest.mark.parametrize("model", all_detectors(np.linspace(9, 12, 12)))

@@ -26,7 +26,7 @@ class AutoDetector(Detector):
 
     An anomaly is a small object that stands out. Its score is ``log(1 + a) + log(1 +
     b)``, where a is its contrast in the leading principal components, and b its
-    spectral distance from the likest pixels in three rings around it. Both fade with
+    spectral distance from the likest pixels in four rings around it. Both fade with
     an object's length, so edges, roads and fields do not score. It suits objects from
     under a pixel to about 20 pixels across.
 
@@ -92,6 +92,10 @@ class AutoDetector(Detector):
         self.targets = targets
         self.false_alarm_rate = false_alarm_rate
         self.random_state = random_state
+
+    @property
+    def _tail_power(self) -> float:  # type: ignore[override]
+        return 1 if self.targets is None else 1.7
 
     def _learn(self, rows: Any) -> None:
         targets, used = np.empty((0, rows.shape[1])), np.ones(rows.shape[1], bool)

@@ -12,7 +12,7 @@ import numpy as np
 from skhsi.utils.arrays import Array
 from skhsi.utils.compiled import kernel
 
-UNSEEN = -1
+UNSEEN, MASKED = -1, -2
 
 
 def peak_heights(
@@ -21,7 +21,8 @@ def peak_heights(
     """Return the peaks' heights in float32, less the depths of the ``pits`` if asked.
 
     A patch of ``half_size`` counts half, and one of ``max_size`` not at all, so that no
-    pixel further off than that has a say. Masked pixels join nothing, and get 0.
+    pixel further off than that has a say. A patch that the border or the mask cuts off
+    is taken to be twice as large. Masked pixels join nothing, and get 0.
     """
     weights = 1 / (1 + (np.arange(max_size + 1) / half_size) ** 2)
     weights = (weights - weights[-1]).astype(np.float32)
@@ -42,8 +43,11 @@ def _heights(levels: Array, order: Array, weights: Array) -> Array:
     one patch, known by pixel 0, which is in the padding.
     """
     width, values, largest = levels.shape[1], levels.ravel(), len(weights) - 1
-    patch = np.full(len(values), UNSEEN, np.int32)
+    patch = np.full(len(values), MASKED, np.int32)
+    for pixel in order:
+        patch[pixel] = UNSEEN
     patch[0] = 0
+    is_cut = np.zeros(len(values), np.bool_)
     below = np.zeros(len(values), np.int32)
     # How far a patch reaches up, down, left and right of its latest pixel.
     boxes = np.zeros((len(values), 4), np.uint8)
@@ -55,7 +59,10 @@ def _heights(levels: Array, order: Array, weights: Array) -> Array:
         for step in steps:
             near = pixel + step
             root = patch[near]
-            if root == UNSEEN or near == 0:
+            if root == UNSEEN:
+                continue
+            if root == MASKED or near == 0:
+                is_cut[pixel] = True
                 continue
             while patch[root] != root:
                 patch[root] = patch[patch[root]]
@@ -65,6 +72,7 @@ def _heights(levels: Array, order: Array, weights: Array) -> Array:
                 up = largest
             elif root != pixel:
                 patch[root] = below[root] = pixel
+                is_cut[pixel] |= is_cut[root]
                 its_row, its_col = divmod(root, width)
                 up = max(up, boxes[root, 0] + row - its_row)
                 down = max(down, boxes[root, 1] + its_row - row)
@@ -78,6 +86,7 @@ def _heights(levels: Array, order: Array, weights: Array) -> Array:
     heights = np.zeros(len(values), np.float32)
     for pixel in order[::-1]:
         base, box = below[pixel], boxes[pixel]
-        weight = weights[max(box[0] + box[1], box[2] + box[3]) + 1]
+        size = max(box[0] + box[1], box[2] + box[3]) + 1
+        weight = weights[min(2 * size if is_cut[pixel] else size, largest)]
         heights[pixel] = heights[base] + weight * (values[pixel] - values[base])
     return heights.reshape(levels.shape)

@@ -10,8 +10,8 @@ from skhsi.utils.moments import Moments, principal_axes
 # A band with over this many times the usual noise is scaled down to that.
 NOISY = 3
 # Differences between neighbours are taken to follow Student's t with this many degrees
-# of freedom, so that edges and objects barely count in their scatter.
-DEGREES_OF_FREEDOM = 4
+# of freedom, so that the edges of objects barely count in their scatter.
+DEGREES_OF_FREEDOM = 10
 N_REWEIGHTINGS = 8
 # Where neighbours are equal, they still differ by this share of the scene's variance.
 MIN_LOCAL_VARIANCE = 1e-6
