@@ -41,8 +41,10 @@ class RegionKFold(BaseCrossValidator):
     ======================  ==========================================================
 
     "Unusually close" is about a third of the spacing that the labels would have if
-    spread evenly over the scene. Labels are wall to wall if over a third of the
-    classes' outlines meet other labels. No region spans two images.
+    spread evenly over the scene. Points that lie in clumps, as a few in each of a few
+    fields do, join over about the distance from a typical pixel to its nearest label.
+    Labels are wall to wall if over a third of the classes' outlines meet other labels.
+    No region spans two images.
 
     Parameters
     ----------

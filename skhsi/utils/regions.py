@@ -3,6 +3,7 @@
 import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
+from scipy.spatial import KDTree
 
 from skhsi.utils.arrays import Array
 from skhsi.utils.compiled import kernel
@@ -11,6 +12,9 @@ from skhsi.utils.compiled import kernel
 # would have if spread evenly. A subsampled polygon then stays in one piece, and
 # scattered points stay apart.
 GAPS_PER_SPACING = 3
+# Up to this many labels may be single points. The gaps between them are measured on a
+# grid with this many probes a side.
+MAX_POINTS, N_PROBES = 10_000, 24
 # Labels count as a wall-to-wall map if more than this share of their outlines meets
 # another class. It is under 0.15 for drawn polygons, and over 0.8 for land-cover maps.
 MAX_CONTACT = 1 / 3
@@ -34,7 +38,7 @@ def find_regions(coords: Array, codes: Array, area: int) -> Array:
     ``coords`` is ``(n, 2)``, ``codes`` are the classes counted from 0, and ``area`` is
     the number of pixels over which the labels might have been spread.
     """
-    patches = _patches(_cells(coords, area, len(coords)), codes)
+    patches = _patches(_cells(coords, _spread(coords, area), len(coords)), codes)
     if _contact(coords, codes) > MAX_CONTACT:
         return gather_in_blocks(coords, patches)
     return patches
@@ -134,7 +138,24 @@ def _deal(shares: Array, order: Array, n_folds: int) -> Array:
     return folds
 
 
-def _cells(coords: Array, area: int, n_labels: int) -> Array:
+def _spread(coords: Array, area: int) -> float:
+    """Return the area that the labels stand for, which is larger if they are clumped.
+
+    A few points in each of a few fields leave wide gaps. Random points would leave such
+    gaps only in a larger area, and so these are joined over a longer distance.
+    """
+    if len(coords) > MAX_POINTS or 2 * (_patches(coords).max() + 1) <= len(coords):
+        return area  # They mostly touch, as the pixels of polygons do.
+    sides = np.ptp(coords, axis=0)
+    steps = np.indices((N_PROBES, N_PROBES)).reshape(2, -1).T / (N_PROBES - 1)
+    gaps = KDTree(coords).query(coords.min(axis=0) + steps * sides)[0]
+    # The widest gaps in the labels' box are likely to be where the scene has no data.
+    median = np.quantile(gaps, min(1, area / np.prod(sides + 1.0)) / 2)
+    # A disc whose radius is the median gap holds log 2 random points on average.
+    return max(area, float(len(coords) * np.pi * median**2 / np.log(2)))
+
+
+def _cells(coords: Array, area: float, n_labels: int) -> Array:
     """Coarsen positions, so that labels which lie unusually close become adjacent."""
     return coords // max(1, int(np.sqrt(area / n_labels) / GAPS_PER_SPACING))
 

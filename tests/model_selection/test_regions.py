@@ -1,3 +1,5 @@
+from itertools import product
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -71,6 +73,17 @@ def test_a_thinned_polygon_stays_in_one_piece():
     for number, left in enumerate(range(0, 200, 50)):
         labels[20:40:3, left : left + 20 : 3] = 1 + number % 2
     assert RegionKFold().regions(*labelled(labels)).max() == 3
+
+
+def test_a_few_points_in_each_of_a_few_fields_stay_together():
+    rng, labels = np.random.default_rng(0), np.zeros((150, 150), int)
+    for number, (top, left) in enumerate(product((0, 60, 120), repeat=2)):
+        labels[top + rng.integers(25, size=8), left + rng.integers(25, size=8)] = (
+            1 + number % 3
+        )
+    X, y = labelled(labels)
+    fields, regions = X.coords // 60 @ [3, 1], RegionKFold().regions(X, y)
+    assert n_pairs(regions, fields) == regions.max() + 1 <= 11  # Of 9 fields.
 
 
 def test_scattered_points_are_dealt_out_by_class(fields):
