@@ -9,7 +9,6 @@ from skhsi.scene._georeference import Georeference, describe_grid
 from skhsi.scene._sources import Source, check_size
 from skhsi.scene._tiling import Window, overlap, window_shape
 from skhsi.utils.arrays import Array, split_by
-from skhsi.utils.units import BATCH_RATIO, UnitsError, brightness
 
 
 class MosaicSource(Source):
@@ -99,21 +98,13 @@ class StackSource(MosaicSource):
         self.is_tiled = True
 
 
-def check_comparable(counts: list[int], n_shared: int, samples: list[Array]) -> None:
-    """Warn of images that lose bands to a data set, and refuse those in other units."""
+def warn_of_lost_bands(counts: list[int], n_shared: int) -> None:
+    """Say if some images lose bands by joining the others."""
     if max(counts) > n_shared:
         warnings.warn(
             f"Only {n_shared} of up to {max(counts)} bands are alive in every image. "
             "The others are left out.",
             stacklevel=4,
-        )
-    levels = np.array([brightness(sample) or np.nan for sample in samples])
-    # A white panel and a black sample may differ a hundredfold in one unit.
-    if np.fmax.reduce(levels) > BATCH_RATIO * np.fmin.reduce(levels):
-        high, low = np.nanargmax(levels), np.nanargmin(levels)
-        raise UnitsError(
-            f"Image {high} reaches about {levels[high]:.3g}, but image {low} about "
-            f"{levels[low]:.3g}. Their units evidently differ: rescale one of them."
         )
 
 

@@ -20,8 +20,8 @@ from skhsi.scene._identity import content_name
 from skhsi.scene._mosaic import (
     MosaicSource,
     StackSource,
-    check_comparable,
     place_on_one_grid,
+    warn_of_lost_bands,
 )
 from skhsi.scene._opening import open_cube
 from skhsi.scene._pixels import Pixels
@@ -32,6 +32,7 @@ from skhsi.scene._typical import typical_spectra
 from skhsi.scene._xarray import scene_parts, to_data_array
 from skhsi.utils.arrays import Array, read_only
 from skhsi.utils.fill import VALID, Fill
+from skhsi.utils.units import MIN_BANDS, check_one_unit
 
 Result = TypeVar("Result")
 
@@ -127,7 +128,8 @@ class Scene:
         """Join georeferenced tiles of one grid, lazily. Gaps are masked.
 
         Where tiles overlap, the first valid one is used. A band that any tile has
-        lost as dead or bad is dropped from all.
+        lost as dead or bad is dropped from all. Tiles in evidently different units
+        are refused.
         """
         tiles = list(scenes)
         if not tiles:
@@ -136,6 +138,8 @@ class Scene:
             [tile.georeference for tile in tiles], [tile.shape for tile in tiles]
         )
         tiles = _with_shared_bands(tiles)
+        if tiles[0].shape[2] >= MIN_BANDS:
+            check_one_unit([tile.typical_spectra for tile in tiles])
         source = MosaicSource([tile.source for tile in tiles], starts)
         return cls.from_source(source, tiles[0].bands, place)
 
@@ -148,11 +152,8 @@ class Scene:
         if len(scenes) == 1:
             return scenes[0], np.zeros(1, int)
         shared = _with_shared_bands(scenes)
-        check_comparable(
-            [s.shape[2] for s in scenes],
-            shared[0].shape[2],
-            [s.typical_spectra for s in shared],
-        )
+        warn_of_lost_bands([s.shape[2] for s in scenes], shared[0].shape[2])
+        check_one_unit([scene.typical_spectra for scene in shared])
         source = StackSource([scene.source for scene in shared])
         return cls.from_source(source, shared[0].bands), source.starts[:, 0]
 

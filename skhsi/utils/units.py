@@ -1,5 +1,6 @@
 """Telling whether two sets of spectra are in the same unit."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -105,6 +106,27 @@ class Units:
             return 1.0
         as_given, converted = (_distance(spectra / f, self.sample) for f in (1, step))
         return float(step) if converted < min(NEAR, as_given / NEARER) else 1.0
+
+
+def check_one_unit(samples: Sequence[Array]) -> None:
+    """Refuse images that are evidently in different units, given a sample of each."""
+    levels = np.array([brightness(sample) or np.nan for sample in samples])
+    if np.isnan(levels).all():
+        return
+    high, low = int(np.nanargmax(levels)), int(np.nanargmin(levels))
+    ratio, bright = levels[high] / levels[low], Units.of(samples[high], mixes=False)
+    differs = ratio > BATCH_RATIO
+    if EVIDENT_RATIO < ratio <= BATCH_RATIO:
+        # A white panel and a black sample may differ this much, but both are flat.
+        flat = np.broadcast_to(bright.sample.mean(axis=1)[:, None], bright.sample.shape)
+        converted = samples[low][:, bright.bands] * 10 ** np.round(np.log10(ratio))
+        to_dark, to_flat = (_distance(s, bright.sample) for s in (converted, flat))
+        differs = to_dark < NEAR / 2 < to_flat
+    if differs:
+        raise UnitsError(
+            f"Image {high} reaches about {levels[high]:.3g}, but image {low} about "
+            f"{levels[low]:.3g}. Their units evidently differ: rescale one of them."
+        )
 
 
 def brightness(spectra: Array) -> float:

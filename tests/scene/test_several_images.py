@@ -119,8 +119,24 @@ def test_bands_and_units_must_agree():
     shifted = Scene(cube, wavelengths=DATA.scene.wavelengths + 5)
     with pytest.raises(ValueError, match="Scene 1 has other bands"):
         Pixels.concatenate([DATA.scene.pixels(), shifted.pixels()])
-    with pytest.raises(UnitsError, match="Image 1 reaches"):
-        Pixels.concatenate([Scene(cube).pixels(), Scene(cube * 1e4).pixels()])
+
+
+@pytest.mark.parametrize("factor", [100, 1e4])
+def test_images_in_other_units_are_not_joined(factor):
+    cube = DATA.scene.cube
+    tiles = [
+        Scene(part, transform=(1, 0, left, 0, -1, 0))
+        for part, left in ((cube[:, ::2], 0), (factor * cube[:, 1::2], 100))
+    ]
+    for join in Scene.mosaic, lambda s: Pixels.concatenate([t.pixels() for t in s]):
+        with pytest.raises(UnitsError, match="Image 1 reaches"):
+            join(tiles)
+
+
+def test_a_white_panel_and_a_black_sample_are_joined():
+    white = np.random.default_rng(0).normal(1, 0.01, (12, 12, 20))
+    X = Pixels.concatenate([Scene(white).pixels(), Scene(white[::-1] / 100).pixels()])
+    assert len(X) == 288
 
 
 def test_many_images_on_disk_are_not_loaded_at_once(tmp_path, monkeypatch):
