@@ -15,7 +15,8 @@ def record_input(estimator: Any, rows: Rows, wavelengths: Array | None) -> None:
     estimator.wavelengths_ = wavelengths
     estimator._band_indices = _band_indices(rows)
     estimator._units = None
-    # The class is asked, since an instance may know only once it is fitted.
+    # An instance may learn in this fit whether units matter, so ask only its class.
+    # There a property counts as True.
     if _depends_on_units(type(estimator)) and _shows_units(rows):
         estimator._units = Units.of(typical_spectra(rows), mixes=False)
 
@@ -44,11 +45,8 @@ def typical_spectra(rows: Rows) -> Array:
 
 
 def _check_bands(estimator: Any, rows: Rows, wavelengths: Array | None) -> None:
-    n_bands, learned, found = (
-        rows.shape[1],
-        estimator._band_indices,
-        _band_indices(rows),
-    )
+    n_bands = rows.shape[1]
+    learned, found = estimator._band_indices, _band_indices(rows)
     if learned is None or found is None:  # A plain array's bands have no indices.
         learned = found = np.arange(n_bands)
     fitted = Bands(n_bands, learned, estimator.wavelengths_)
@@ -63,9 +61,9 @@ def _check_bands(estimator: Any, rows: Rows, wavelengths: Array | None) -> None:
         )
     raise ValueError(
         f"{name} was fitted on other bands: its band {band} was band "
-        f"{learned[band]} of the cube, and is band {found[band]} in "
-        "this scene. Compare the scenes' band_indices, drop from both the bands that "
-        "either lacks, and fit again."
+        f"{learned[band]} of the cube, and is band {found[band]} in this scene. "
+        "Compare the scenes' band_indices, drop from both the bands that either "
+        "lacks, and fit again."
     )
 
 

@@ -13,17 +13,17 @@ N_TILES = 4
 
 
 def typical_spectra(source: Source) -> Array:
-    """Return valid spectra from all over, or from a row in each of a few tiles."""
+    """Return valid spectra from all over, or from a few rows in each of a few tiles."""
     found = [np.empty(0, np.intp)]
     if source.is_tiled or not source.nbytes:
         starts = source.tiling.starts()
-        # Unless it was all read already, only the tile that is decoded first anyway.
+        # A tiled file is costly to decode. Until all of it has been read, only its
+        # first tile is used, which opening it has decoded anyway.
         is_cheap = not source.is_tiled or (
             source.is_scanned and not source.filter_tiling
         )
-        for start in starts[
-            subsample(len(starts), N_TILES) if is_cheap else [0]
-        ].tolist():
+        chosen = subsample(len(starts), N_TILES) if is_cheap else [0]
+        for start in starts[chosen].tolist():
             rows, cols = source.tiling.around(start)
             for row in rows.start + subsample(rows.stop - rows.start, N_TILES):
                 window = slice(row, row + 1), cols

@@ -10,21 +10,24 @@ import numpy as np
 from skhsi.utils.arrays import Array
 from skhsi.utils.sampling import subsample
 
-# What a pixel is. SPOILT lacks some band, and the last two are fill as a whole.
+# A pixel's state. SPOILT lacks a measurement in some band. The last two are fill in
+# every band: GUESSED from its values, and DECLARED by the file or the caller.
 SPOILT, VALID, GUESSED, DECLARED = range(4)
 
 # No sensor measures this much. Fills such as -3.4e38, 9.97e36 and -1.23e34 pass it,
 # however many of their digits a header prints, and even if it prints none.
 HUGE = np.float32(1e30)
-# A marker lies this many times the usual range, which takes in zero, below or above
-# it. It fills this many bands of its pixel, unless it is a customary one.
+# A marker is an undeclared fill value. It lies this far below or above the usual range
+# of values, in widths of that range. The range is stretched to take in zero.
 FAR_BELOW, FAR_ABOVE = 0.25, 2.0
+# A pixel holds a marker in at least this many bands, unless it is a customary one.
 MIN_MARKED_BANDS = 3
 CUSTOMARY_MARKERS = (-9999, -32767, -32768)
 # EMIT and AVIRIS put this in every pixel of the bands that water vapour hides.
 PLACEHOLDER = -0.01
 # In fewer pixels than this, a band can be 0 throughout by chance.
 MIN_TELLING_PIXELS = 64
+# The usual range is measured on at least this many spectra, and this many values.
 MIN_PROBED, PROBED_VALUES = 48, 2**12
 
 
@@ -172,7 +175,8 @@ def blank_bands(
     """Return the bands that a product set to 0, as many do where water absorbs.
 
     They are 0 in all of ``spectra``, and in none of the ``known`` ones, if there are
-    any. The caller leaves them out, as the warning says.
+    any. Fewer than ``min_spectra`` show none. The warning says that they are left out,
+    which the caller must do.
     """
     blank = np.asarray(~spectra.any(axis=0) & spectra.any())
     blank &= len(spectra) >= min_spectra

@@ -1,5 +1,6 @@
 """Telling whether two sets of spectra are in the same unit."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -61,7 +62,7 @@ class Units:
     ) -> "Units":
         """Sample some spectra, in the bands that ``used`` marks."""
         bands = np.arange(spectra.shape[1]) if used is None else np.flatnonzero(used)
-        bands = bands[:: -(-len(bands) // N_BANDS)]
+        bands = bands[:: math.ceil(len(bands) / N_BANDS)]
         rows = subsample(len(spectra), N_SPECTRA)
         return cls(np.nan_to_num(spectra[:, bands][rows]), bands, name, mixes)
 
@@ -138,7 +139,7 @@ def brightness(spectra: Array) -> float:
 
 
 def _distance(spectra: Array, sample: Array) -> float:
-    """Return how far the median spectrum is from its nearest in a sample, 0 to 1."""
+    """Return the spectra's median relative distance from their nearest in a sample."""
     gaps = np.abs(spectra[:, None] - sample).sum(axis=2)
     sizes = np.maximum(np.abs(spectra)[:, None], np.abs(sample)).sum(axis=2)
     return float(np.median((gaps / np.where(sizes > 0, sizes, 1)).min(axis=1)))
@@ -147,6 +148,7 @@ def _distance(spectra: Array, sample: Array) -> float:
 def _evident_factor(found: float, known: float, is_whole: bool, mixes: bool) -> float:
     """Return the factor between two levels that no landscape explains, or else 1."""
     ratio = found / known
+    # Dark rows this size are more likely reflectance from 0 to 1 than a deep shadow.
     looks_fractional = 1 / 100 < found <= MAX_REFLECTANCE
     if mixes:
         steps = _full_reflectance(found) / _full_reflectance(known)
