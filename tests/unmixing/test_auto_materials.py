@@ -123,19 +123,19 @@ def test_mahalanobis_distances_match_their_definition():
 
 
 @pytest.mark.parametrize(
-    ("name", "most", "most_sad"),
+    ("name", "count", "most_sad"),
     [
-        ("hysu_large", 7, 0.045),
-        ("hysu_all", 7, 0.045),
-        ("hysu_full", 10, 0.06),
-        ("muufl_panels", 7, 0.025),
+        ("hysu_large", 6, 0.045),
+        ("hysu_all", 6, 0.045),
+        ("hysu_full", 7, 0.06),
+        ("muufl_panels", 6, 0.025),
     ],
 )
-def test_panels_of_measured_spectra_and_area(name, most, most_sad, data_home):
+def test_panels_of_measured_spectra_and_area(name, count, most_sad, data_home):
     with np.load(data_home / "truth" / f"{name}.npz") as file:
         data = dict(file)
     unmixer = fit(data["cube"])
-    assert 6 <= unmixer.n_endmembers_ <= most
+    assert unmixer.n_endmembers_ == count
     assert endmember_sad(data["endmembers"], unmixer.endmembers_) <= most_sad
     if "size_roi" in data:
         order = match_endmembers(data["endmembers"], unmixer.endmembers_)[:5]
