@@ -36,4 +36,5 @@ def __getattr__(name: str) -> Any:
 
 
 def __dir__() -> list[str]:
-    return [*__all__, *_PACKAGES, "__version__"]
+    # Sphinx lists a module's `__all__` only if it is named here.
+    return [*__all__, *_PACKAGES, "__all__", "__version__"]
