@@ -28,7 +28,7 @@ ANOMALY_GRID = {
     "blur": (0.4, 0.8, 1.6),
 }
 TARGET_GRID = {
-    "coarse_weight": (0, 0.4, 1),
+    "component_weight": (0, 0.4, 1),
     "clear_match": (1.5, 3, 6),
     "max_bonus": (1, 2, 4),
 }

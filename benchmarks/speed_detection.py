@@ -1,28 +1,25 @@
-"""The detectors beside Spectral Python, from a file, and as a command.
+"""The detectors beside Spectral Python, and their memory from file to file.
 
-Run ``python benchmarks/speed_detection.py [float32 float64 local file]``. Both sides
-start from one array in memory, learn its background, and score every pixel. Spectral
-Python needs 8 GB for it. The file takes 650 MB in the temporary folder.
+Run ``python benchmarks/speed_detection.py [float32 float64 local auto memory]``. Both
+sides start from one array in memory, learn its background from the same pixels, and
+score them all. Spectral Python needs 8 GB for it.
 """
 
-import subprocess
 import sys
 import tempfile
 from functools import partial
 from pathlib import Path
 
 import numpy as np
-import rasterio
 import spectral
-from _timing import best_times, compare, peak_bytes
+from _races import fresh, print_header, print_row, rounded
+from _timing import best_times, peak_bytes
 
-from skhsi import Scene
 from skhsi.datasets import make_field_scene
 from skhsi.detection import ACE, RX, AutoDetector, MatchedFilter
-from skhsi.io import apply_to_file, read_scene, write_library
-from skhsi.library import SpectralLibrary
+from skhsi.io import apply_to_file, read_scene
 
-PEER, TILE = "Spectral Python", 200
+TILE = 200
 spectral.settings.show_progress = False
 
 
@@ -34,16 +31,23 @@ def simulate(side, n_bands, dtype):
     random = np.random.default_rng(0)
     for row in cube:
         row += (30 * random.standard_normal(row.shape, "f4")).astype(dtype)
-    return np.ascontiguousarray(cube[:side, :side])
+    cube = np.array(cube[:side, :side])
+    cube.flags.writeable = False  # So that a Scene need not copy it.
+    return cube
 
 
 def scores(model, cube):
-    """Score an ordinary, writable array, which a Scene copies and screens for fill."""
-    return model.fit_transform(Scene(cube).pixels())
+    return model.fit_transform(fresh(cube))
 
 
-def row_scores(model, cube):
-    return model.fit_transform(cube.reshape(-1, cube.shape[2]))
+def race(job, ours, peer):
+    """Print both times on all cores, and how far the results differ."""
+    expected = peer().ravel()
+    error = np.abs(ours().ravel() - expected).max() / expected.max()
+    mine, theirs = best_times(ours, peer, repeats=2, warm_up=False)
+    print_row(
+        job, *map(rounded, (theirs, mine)), f"{rounded(theirs / mine)}×", f"{error:.0e}"
+    )
 
 
 def in_memory(dtype):
@@ -54,18 +58,18 @@ def in_memory(dtype):
         (MatchedFilter(target), partial(spectral.matched_filter, cube, target)),
         (ACE(target), partial(spectral.ace, cube, target)),
     ):
-        jobs = [partial(job, model, cube) for job in (row_scores, scores)]
-        rows, scene, theirs = best_times(*jobs, peer, repeats=2)
-        print(
-            f"{type(model).__name__}, {dtype}: {PEER} {theirs:.2f} s; skhsi "
-            f"{rows:.2f} s on rows ({theirs / rows:.1f}x), {scene:.2f} s through a "
-            f"Scene ({theirs / scene:.1f}x); target 3x",
-            flush=True,
-        )
-    models = RX(), AutoDetector(), AutoDetector(target)
-    rx, *auto = best_times(*(partial(scores, m, cube) for m in models), repeats=1)
-    for kind, seconds in zip(("anomalies", "a target"), auto, strict=True):
-        print(f"AutoDetector, {kind}: {seconds:.2f} s, {seconds / rx:.1f} times RX's")
+        race(f"`{type(model).__name__}`, {dtype}", partial(scores, model, cube), peer)
+    rows = np.arange(0, 10**6, 11)
+
+    def ours():
+        pixels = fresh(cube)
+        return MatchedFilter(target).fit(pixels[rows]).transform(pixels)
+
+    def theirs():
+        background = spectral.calc_stats(cube.reshape(-1, 1, 200)[rows])
+        return spectral.matched_filter(cube, target, background)
+
+    race(f"`MatchedFilter` fitted on every 11th pixel, {dtype}", ours, theirs)
 
 
 def local():
@@ -75,48 +79,42 @@ def local():
         (30, 200, (5, 21)),
     ):
         cube = simulate(side, n_bands, "f4")
-        job = f"Local RX {window}, {side} x {side} x {n_bands}"
-        theirs = partial(spectral.rx, cube, window=window)
-        compare(job, partial(scores, RX(window), cube), PEER, theirs, 20, repeats=1)
+        job = f"`RX({window})`, {side} × {side} × {n_bands}"
+        peer = partial(spectral.rx, cube, window=window)
+        race(job, partial(scores, RX(window), cube), peer)
 
 
-def file():
-    with tempfile.TemporaryDirectory() as name:
-        path, library = Path(name, "a.img"), Path(name, "a.csv")
-        cube = simulate(1200, 224, "i2")
-        grid = {"crs": "EPSG:32633", "transform": rasterio.Affine(1, 0, 0, 0, -1, 9e3)}
-        with rasterio.open(
-            path, "w", "ENVI", 1200, 1200, 224, dtype="i2", interleave="bil", **grid
-        ) as image:
-            image.write(cube.transpose(2, 0, 1))
-        target = 1.5 * cube[0, 0]
-        write_library(library, SpectralLibrary([target]))
-        del cube
+def auto():
+    cube = simulate(1000, 200, "f4")
+    models = RX(), AutoDetector(), AutoDetector(1.5 * cube[0, 0])
+    rx, *others = best_times(*(partial(scores, m, cube) for m in models), repeats=2)
+    for kind, seconds in zip(("anomalies", "a target"), others, strict=True):
+        print(f"AutoDetector, {kind}: {seconds:.2f} s, {seconds / rx:.1f} times RX's")
 
-        def stream(model):
-            scene, out = read_scene(path), Path(name, "scores.tif")
-            model.fit(scene.pixels())
-            options = {"method": "transform", "overwrite": True, "progress": False}
-            apply_to_file(model, scene, out, **options)
 
-        for model in RX(), MatchedFilter(target), ACE(target), AutoDetector():
-            peak = peak_bytes(partial(stream, model))
-            print(f"{type(model).__name__}, file to file: {peak / 1e6:.0f} MB of heap")
+def stream(model, path):
+    scene, output = read_scene(path), path.with_name("scores.tif")
+    model.fit(scene.pixels())
+    apply_to_file(
+        model, scene, output, method="transform", overwrite=True, progress=False
+    )
 
-        detect = ["-m", "skhsi", "detect", path, "-o", Path(name, "out"), "--overwrite"]
-        read = ["-c", f"import rasterio; rasterio.open({str(path)!r}).read()"]
-        run = partial(subprocess.run, check=True, capture_output=True)
-        commands = read, detect, [*detect, "--targets", library]
-        jobs = [partial(run, [sys.executable, *words]) for words in commands]
-        bare, odd, known = best_times(*jobs, repeats=2)
-        print(
-            f"skhsi detect, 1200 x 1200 x 224: {odd:.2f} s, or {known:.2f} s for a "
-            f"target; a bare read takes {bare:.2f} s (target {2 * bare + 3:.2f} s)"
-        )
+
+def memory():
+    """The most heap, in MB, that fitting on an int16 file and mapping it take."""
+    print_header("File", "RX", "MatchedFilter", "ACE", "AutoDetector")
+    for side, n_bands in (1000, 200), (1000, 50), (4000, 50):
+        with tempfile.TemporaryDirectory() as folder:
+            np.save(path := Path(folder, "a.npy"), simulate(side, n_bands, "i2"))
+            target = np.linspace(1000, 5000, n_bands)
+            models = RX(), MatchedFilter(target), ACE(target), AutoDetector()
+            peaks = (peak_bytes(partial(stream, m, path)) // 10**6 for m in models)
+            print_row(f"{side} × {side} × {n_bands}", *peaks)
 
 
 if __name__ == "__main__":
     parts = {dtype: partial(in_memory, dtype) for dtype in ("float32", "float64")}
-    parts |= {"local": local, "file": file}
+    parts |= {"local": local, "auto": auto, "memory": memory}
+    print_header("Job", "Spectral Python, s", "skhsi, s", "Faster by", "Difference")
     for part in sys.argv[1:] or parts:
         parts[part]()

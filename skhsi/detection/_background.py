@@ -8,7 +8,7 @@ from skhsi.utils.components import RANK_TOLERANCE, SUMMING_ERROR
 from skhsi.utils.moments import Moments, principal_axes
 
 # A triangular product is done in panels this wide, each of which skips its zeros.
-PANEL = 48
+PANEL = 40
 
 
 def whitening(
@@ -18,36 +18,42 @@ def whitening(
 
     C is the covariance or, unless ``centred``, the second moment. Bands that are not
     ``used`` have no say, nor have bands and directions in which only rounding varies.
-    With no more pixels than bands, the smaller half of the variances that the pixels
-    show is chance, so all the remaining directions get the middle one.
+    With no more pixels than bands, the small variances are underestimated or 0, so all
+    are raised to the median of those that are not 0.
     """
     count, error = moments.count, max(2 * float(np.finfo(dtype).eps), SUMMING_ERROR)
     rounding = error**2 * np.diag(moments.second_moment)
-    live = used & (np.diag(moments.covariance) > rounding)
-    if not live.any():
+    varies = used & (np.diag(moments.covariance) > rounding)
+    if not varies.any():
         raise ValueError(
             f"A background needs pixels that differ, but got {count} sample(s) of one "
             "spectrum."
         )
     matrix = moments.scatter / (count - 1) if centred else moments.second_moment
-    scales = np.sqrt(np.diag(matrix)[live])
-    variances, axes = principal_axes(matrix[live][:, live] / np.outer(scales, scales))
+    scales = np.sqrt(np.diag(matrix)[varies])
+    variances, axes = principal_axes(
+        matrix[varies][:, varies] / np.outer(scales, scales)
+    )
     axes /= scales
-    if count <= live.sum():
+    if count <= varies.sum():
         variances = np.maximum(variances, variances[(count - 1) // 2])
-    kept = variances > RANK_TOLERANCE * variances[0] + axes**2 @ rounding[live]
+    kept = variances > RANK_TOLERANCE * variances[0] + axes**2 @ rounding[varies]
     kept[0] = True
-    sphere = np.zeros((kept.sum(), len(live)))
-    sphere[:, live] = axes[kept] / np.sqrt(variances[kept, None])
-    return np.array(np.linalg.qr(sphere, mode="r")).T.copy()
+    scaled_axes = np.zeros((kept.sum(), len(varies)))
+    scaled_axes[:, varies] = axes[kept] / np.sqrt(variances[kept, None])
+    return np.array(np.linalg.qr(scaled_axes, mode="r")).T.copy()
 
 
-def squared_distances(spectra: Array, mean: Array, whitener: Array) -> Array:
+def centre(spectra: Array, mean: Array) -> Array:
+    """Subtract the mean in the spectra's own type, in which products are then safe."""
+    return np.asarray(spectra - mean.astype(spectra.dtype))
+
+
+def squared_distances(centred: Array, whitener: Array) -> Array:
     """Return the squared Mahalanobis distances, in the type of the spectra."""
-    centred = spectra - mean.astype(spectra.dtype)
-    total = np.zeros(len(spectra), spectra.dtype)
+    total = np.zeros(len(centred), centred.dtype)
     for start in range(0, whitener.shape[1], PANEL):
-        panel = whitener[start:, start : start + PANEL].astype(spectra.dtype)
+        panel = whitener[start:, start : start + PANEL].astype(centred.dtype)
         white = centred[:, start:] @ panel
         total += np.einsum("ij,ij->i", white, white)
     return total

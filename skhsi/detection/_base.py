@@ -48,6 +48,11 @@ class Detector(TransformerMixin, BaseEstimator):
 
     def _pair(self, rows: Rows, targets: Any) -> Array:
         """Put the targets on the rows' bands, as ``targets_``, and name the scores."""
+        if targets is None:
+            raise ValueError(
+                f"{type(self).__name__} needs targets. RX and AutoDetector look for "
+                "anomalies without any."
+            )
         if not isinstance(targets, SpectralLibrary) and np.ndim(targets) == 1:
             targets = [targets]
         self.targets_ = pair_spectra(self, rows, targets, name="targets", mixes=False)
@@ -112,6 +117,10 @@ class Detector(TransformerMixin, BaseEstimator):
         """
         found = self._checked_scores(X) > self.threshold_
         return found[:, 0] if found.shape[1] == 1 else found
+
+    def fit_predict(self, X: Any, y: Any = None) -> Array:
+        """Fit, and then predict on the same rows. ``y`` is ignored."""
+        return self.fit(X).predict(X)
 
     def score(self, X: Any, y: Any) -> float:
         """Return the area under the ROC curve, which a search maximises.

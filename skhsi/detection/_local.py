@@ -18,6 +18,8 @@ PATCH = 64
 RIDGE, ROUNDING = 1e-10, 1e-14
 # Larger than any squared distance.
 HUGE = 1e100
+# A window's limits along one axis: the columns of what _spans returns.
+OUTER_START, INNER_START, INNER_END, OUTER_END, POSITION = range(5)
 
 
 def local_distances(
@@ -25,7 +27,7 @@ def local_distances(
 ) -> Array:
     """Return each valid pixel's squared distance from its ring."""
     rank, n_ring = whitener.shape[1], outer**2 - inner**2
-    n_wanted = n_ring if n_ring > rank else 2 * rank
+    n_full = n_ring if n_ring > rank else 2 * rank  # A smaller ring would be singular.
     distances = np.zeros(mask.shape)
     corners = PATCH * np.argwhere(np.ones_like(mask[::PATCH, ::PATCH]))
 
@@ -34,79 +36,86 @@ def local_distances(
         out = distances[top : top + PATCH, left : left + PATCH]
         rows = _spans(top, out.shape[0], mask.shape[0], inner, outer)
         cols = _spans(left, out.shape[1], mask.shape[1], inner, outer)
-        around = slice(rows[0, 1], rows[-1, 4]), slice(cols[0, 1], cols[-1, 4])
-        valid = mask[around]
+        down, across = (
+            slice(s[0, OUTER_START], s[-1, OUTER_END]) for s in (rows, cols)
+        )
+        valid = mask[down, across]
         white = np.zeros((*valid.shape, rank + 1))
         white[valid, 0] = 1
-        white[valid, 1:] = (cube[around][valid] - mean) @ whitener
-        out[...] = _sweep(white, rows - rows[0, 1], cols - cols[0, 1], n_wanted)
+        white[valid, 1:] = (cube[down, across][valid] - mean) @ whitener
+        out[...] = _sweep(white, rows - down.start, cols - across.start, n_full)
 
     run_blocks(measure, len(corners), 1)
     return distances
 
 
 def _spans(start: int, count: int, length: int, inner: int, outer: int) -> Array:
-    """Return rows of: position, outer start, inner start, inner end, outer end."""
+    """Return the limits of some positions' windows, shifted to stay on their axis."""
     at = np.arange(start, start + count)
     first, second = (
         np.clip(at - side // 2, 0, max(length - side, 0)) for side in (outer, inner)
     )
-    spans = np.column_stack([at, first, second, second + inner, first + outer])
+    spans = np.column_stack([first, second, second + inner, first + outer, at])
     return np.minimum(spans, length)
 
 
 @kernel
-def _sweep(white: Array, rows: Array, cols: Array, n_wanted: int) -> Array:
+def _sweep(white: Array, rows: Array, cols: Array, n_full: int) -> Array:
     """Slide the window along each of the rows."""
     size = white.shape[2]
     distances = np.zeros((len(rows), len(cols)))
-    n_most = 2 * (rows[0, 4] - rows[0, 1]) * (cols[0, 4] - cols[0, 1])
+    # At first a whole outer square joins the ring, and a smaller one leaves it.
+    n_most = 2 * rows[0, OUTER_END] * cols[0, OUTER_END]
     moved, signed = np.empty((n_most, size)), np.empty((n_most, size))
     change, total = np.empty((size, size)), np.empty((size, size))
     # With the pixel as its last row, the factor's last row is the whitened pixel.
     bordered = np.full((size + 1, size + 1), HUGE)
     for i in range(len(rows)):
         total[:] = 0
-        passed = 0.0
-        edges = np.array([cols[0, 1], cols[0, 2], cols[0, 2], cols[0, 1]])
+        summed_squares = 0.0
+        # Both squares start with no width.
+        reached = np.array([0, cols[0, INNER_START], cols[0, INNER_START], 0])
         for j in range(len(cols)):
             n_moved = 0
-            # Pixels join at the inner start and the outer end, and leave elsewhere.
-            for edge in range(4):
-                rim = min(edge, 3 - edge)
-                for col in range(edges[edge], cols[j, edge + 1]):
-                    for row in range(rows[i, 1 + rim], rows[i, 4 - rim]):
+            for limit in range(4):
+                joins = limit in (INNER_START, OUTER_END)
+                is_inner = limit in (INNER_START, INNER_END)
+                top = rows[i, INNER_START if is_inner else OUTER_START]
+                bottom = rows[i, INNER_END if is_inner else OUTER_END]
+                for col in range(reached[limit], cols[j, limit]):
+                    for row in range(top, bottom):
                         for k in range(size):
                             value = white[row, col, k]
                             moved[n_moved, k] = value
-                            signed[n_moved, k] = value if edge % 2 else -value
-                            passed += value * value
+                            signed[n_moved, k] = value if joins else -value
+                            summed_squares += value * value
                         n_moved += 1
-                edges[edge] = cols[j, edge + 1]
+                reached[limit] = cols[j, limit]
             if n_moved:
                 np.dot(moved[:n_moved].T, signed[:n_moved], change)
                 for a in range(size):
                     for b in range(size):
                         total[a, b] += change[a, b]
                         bordered[a, b] = total[a, b]
-            pixel = white[rows[i, 0], cols[j, 0]]
+            pixel = white[rows[i, POSITION], cols[j, POSITION]]
             if pixel[0]:
-                distances[i, j] = _distance(bordered, total, pixel, n_wanted, passed)
+                ridge = RIDGE * n_full + ROUNDING * summed_squares
+                distances[i, j] = _distance(bordered, total, pixel, n_full, ridge)
     return distances
 
 
 @inline
 def _distance(
-    bordered: Array, total: Array, pixel: Array, n_wanted: int, passed: float
+    bordered: Array, total: Array, pixel: Array, n_full: int, ridge: float
 ) -> float:
-    size = len(pixel)
-    ridge = n_wanted - total[0, 0] + RIDGE * n_wanted + ROUNDING * passed
+    size, count = len(pixel), total[0, 0]
     for k in range(size):
-        bordered[k, k] = total[k, k] + ridge
+        # Each pixel that the ring lacks adds the scene's covariance, the identity.
+        bordered[k, k] = total[k, k] + (n_full - count) + ridge
         bordered[size, k] = bordered[k, size] = pixel[k]
-    bordered[0, 0] = max(total[0, 0], 1.0)
+    bordered[0, 0] = max(count, 1.0)
     factor = np.linalg.cholesky(bordered)
     squared = 0.0
     for k in range(1, size):
         squared += factor[size, k] ** 2
-    return (n_wanted - 1) * squared
+    return (n_full - 1) * squared

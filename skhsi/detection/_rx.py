@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from skhsi.base import map_rows, row_moments
-from skhsi.detection._background import squared_distances, whitening
+from skhsi.detection._background import centre, squared_distances, whitening
 from skhsi.detection._base import Detector
 from skhsi.detection._local import local_distances
 from skhsi.utils.arrays import Array
@@ -84,11 +84,16 @@ class RX(Detector):
         self.mean_, self.whitening_ = moments.mean, whitening(moments, rows.dtype)
 
     def _scores(self, rows: Any) -> Array:
-        background = {"mean": self.mean_, "whitener": self.whitening_}
+        mean, whitener = self.mean_, self.whitening_
         if self._sides is None:
-            return map_rows(partial(squared_distances, **background), rows)[:, None]
+            distances = map_rows(
+                lambda x: squared_distances(centre(x, mean), whitener), rows
+            )
+            return distances[:, None]
         inner, outer = self._sides
-        local = partial(local_distances, inner=inner, outer=outer, **background)
+        local = partial(
+            local_distances, mean=mean, whitener=whitener, inner=inner, outer=outer
+        )
         return np.array(rows.on(rows.scene.map_image(local, 1, reach=outer - 1)))
 
 

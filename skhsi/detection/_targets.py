@@ -7,6 +7,7 @@ import numpy as np
 
 from skhsi.base import map_rows, row_moments
 from skhsi.detection._background import (
+    centre,
     cosines,
     matched_filters,
     squared_distances,
@@ -191,8 +192,9 @@ class ACE(Detector):
 
     def _scores(self, rows: Any) -> Array:
         def squared_cosines(spectra: Array) -> Array:
-            along = affine_scores(spectra, self.mean_, self._filters)
-            distances = squared_distances(spectra, self.mean_, self.whitening_)
+            centred = centre(spectra, self.mean_)
+            along = centred @ self._filters.T.astype(centred.dtype)
+            distances = squared_distances(centred, self.whitening_)
             return cosines(along, distances) ** 2
 
         return map_rows(squared_cosines, rows)

@@ -2,7 +2,8 @@
 
 Real backgrounds are far from Gaussian, so the threshold comes from the scores' ranks.
 But the targets are among those scores. If they were not set aside, a scene could never
-have more detections than false alarms were allowed.
+have more detections than false alarms were allowed. The scores that are set aside are
+the evident ones: those that the background's own tail cannot explain.
 """
 
 import numpy as np
@@ -11,7 +12,7 @@ from skhsi.utils.arrays import Array
 
 # The background's tail is measured between these shares of the highest scores.
 BULK, TAIL = 0.2, 0.04
-# Scores are evident targets where that tail explains less than this share of them.
+# Scores are evident where that tail explains less than this share of them.
 EXPLAINED = 0.05
 # So are those above a gap: one that is this many of the tail's mean excesses wide, and
 # this many times as wide as the gaps that are usual at its rank.

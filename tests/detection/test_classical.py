@@ -128,5 +128,7 @@ def test_ace_is_0_at_the_mean_and_1_at_the_target():
 def test_nothing_to_tell_apart_is_refused():
     with pytest.raises(ValueError, match="pixels that differ"):
         RX().fit(np.ones((50, 4)))
+    with pytest.raises(ValueError, match="RX and AutoDetector look for anomalies"):
+        ACE(None).fit(X)
     with pytest.raises(ValueError, match="Row 1 of targets does not differ"):
         CEM([TARGETS[0], np.zeros(60)]).fit(X)

@@ -71,7 +71,7 @@ def test_bad_targets_are_refused_with_the_cause(cls, targets, error, message):
 
 @pytest.mark.parametrize("model", all_detectors(TARGETS[0]))
 def test_evident_targets_do_not_use_up_the_false_alarms(model):
-    found = model.fit(SCENE.pixels()).predict(SCENE.pixels())
+    found = model.fit_predict(SCENE.pixels())
     assert found[TRUTH.ravel()].all()  # They are four times the rate.
     assert found[~TRUTH.ravel()].mean() < 0.002
 

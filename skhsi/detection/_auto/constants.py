@@ -17,10 +17,10 @@ class Constants(NamedTuple):
     max_size: int = 48
     #: The deviation of the blur that joins an object's bright and dark parts.
     blur: float = 0.8
-    #: The radii of the rings in which a pixel's likes are sought.
+    #: The radii of the rings in which similar pixels are sought.
     radii: tuple[int, ...] = (3, 9, 18, 36)
     #: The weight of a target's match in the kept components, beside that in all bands.
-    coarse_weight: float = 0.4
+    component_weight: float = 0.4
     #: The match, in deviations, from which being an anomaly adds less and less.
     clear_match: float = 3
     #: The most that it adds, in such matches, and the evidence that earns half of it.

@@ -26,9 +26,9 @@ class AutoDetector(Detector):
 
     An anomaly is a small object that stands out. Its score is ``log(1 + a) + log(1 +
     b)``, where a is its contrast in the leading principal components, and b its
-    spectral distance from the likest pixels in four rings around it. Both fade with
-    an object's length, so edges, roads and fields do not score. It suits objects from
-    under a pixel to about 20 pixels across.
+    spectral distance from the most similar pixels in four rings around it. Both fade
+    with an object's length, so edges, roads and fields score little. It suits objects
+    from under a pixel to about 15 pixels across.
 
     A target's score is ``asinh(sinh(z / 3) + bonus)``, where z is a signed :class:`ACE`
     in deviations of the background, and an anomaly earns a bonus of up to 2. So a clear
@@ -110,7 +110,7 @@ class AutoDetector(Detector):
         )
         offsets = np.nan_to_num(targets - self.mean_)
         self._filters, _ = matched_filters(offsets, self.whitening_)
-        self._coarse_filters = unit_rows(offsets @ self._axes.T)
+        self._component_filters = unit_rows(offsets @ self._axes.T)
 
         features = self._feature_function()
         steps = (features(first) - features(second))[:, : len(self._axes) + 1]
@@ -125,12 +125,12 @@ class AutoDetector(Detector):
             whitener=self.whitening_,
             axes=self._axes,
             filters=self._filters,
-            coarse_filters=self._coarse_filters,
-            coarse_weight=self._constants.coarse_weight,
+            component_filters=self._component_filters,
+            component_weight=self._constants.component_weight,
         )
 
     def _evidence(self, pixels: Pixels) -> Array:
-        """Return the rows' contrast and oddness, and their match to each target."""
+        """Return the rows' contrast and novelty, and their match to each target."""
         n_targets = len(self._filters)
         features = pixels.scene.map_pixels(
             self._feature_function(), len(self._metric) + n_targets, dtype=np.float32
@@ -148,8 +148,8 @@ class AutoDetector(Detector):
 
     def _scores(self, rows: Any) -> Array:
         evidence, constants = self._evidence(rows), self._constants
-        contrast, oddness = (evidence[:, :2] / self._floors.astype(np.float32)).T
-        both = ((1 + contrast) * (1 + oddness))[:, None]
+        contrast, novelty = (evidence[:, :2] / self._floors.astype(np.float32)).T
+        both = ((1 + contrast) * (1 + novelty))[:, None]
         if not len(self._filters):
             return np.log(both)
         bonus = constants.max_bonus * both / (both + constants.half_evidence)

@@ -22,10 +22,10 @@ def evidence_reach(constants: Constants) -> int:
 def object_evidence(
     features: Array, mask: Array, variances: Array, metric: Array, constants: Constants
 ) -> Array:
-    """Return an image of contrast and of oddness, and then any further features.
+    """Return an image of contrast and of novelty, and then any further features.
 
-    Contrast is the height of peaks and pits in the leading components, and oddness the
-    distance from the likest pixels nearby. Of each, only small peaks are kept.
+    Contrast is the height of peaks and pits in the leading components, and novelty the
+    distance from the most similar pixels nearby. Of each, only small peaks are kept.
     """
     max_size = constants.max_size
 
@@ -37,10 +37,10 @@ def object_evidence(
 
     n_planes = min(constants.n_shape_components, len(variances))
     contrast = np.sqrt(sum(run_blocks(squared_contrast, n_planes, 1)))
-    oddness = ring_distances(
+    novelty = ring_distances(
         features[..., : len(metric)], mask, metric, constants.radii
     )
-    maps = _blurred(contrast, mask, constants.blur), oddness
+    maps = _blurred(contrast, mask, constants.blur), novelty
     peaks = run_blocks(
         lambda one: peak_heights(
             maps[one.start], mask, constants.object_size, max_size
@@ -48,7 +48,7 @@ def object_evidence(
         len(maps),
         1,
     )
-    peaks[1] += PLATEAU * oddness
+    peaks[1] += PLATEAU * novelty
     return np.dstack([*peaks, features[..., len(metric) :]])
 
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from skhsi.detection._background import cosines, squared_distances
+from skhsi.detection._background import centre, cosines, squared_distances
 from skhsi.utils.arrays import Array
-from skhsi.utils.components import RANK_TOLERANCE, affine_scores
+from skhsi.utils.components import RANK_TOLERANCE
 from skhsi.utils.moments import Moments, principal_axes
 
 # A band with over this many times the usual noise is scaled down to that.
@@ -18,12 +18,13 @@ MIN_LOCAL_VARIANCE = 1e-6
 
 
 def leading_axes(moments: Moments, whitener: Array, count: int) -> tuple[Array, Array]:
-    """Return principal axes that give unit variance, and the variances that they had.
+    """Return principal axes that give unit variance, and their relative variances.
 
     Bands keep their own scale, since contrast is what makes an object stand out. But a
     band of mere noise would then take an axis, so such bands are scaled down first.
     """
-    precisions = np.linalg.norm(whitener, axis=1)  # 1 / what other bands cannot predict
+    # A band's precision is 1 / the deviation that the other bands cannot predict.
+    precisions = np.linalg.norm(whitener, axis=1)
     usual = np.median(precisions[precisions > 0])
     scales = np.minimum(NOISY * precisions / usual, 1)
     covariance = moments.scatter / (moments.count - 1) * np.outer(scales, scales)
@@ -40,8 +41,8 @@ def spectral_features(
     whitener: Array,
     axes: Array,
     filters: Array,
-    coarse_filters: Array,
-    coarse_weight: float,
+    component_filters: Array,
+    component_weight: float,
 ) -> Array:
     """Return the components, the length of what they leave out, and the matches.
 
@@ -50,14 +51,15 @@ def spectral_features(
     spectrum its errors.
     """
     n_axes, rank = len(axes), whitener.shape[1]
-    products = affine_scores(spectra, mean, np.vstack([axes, filters]))
+    centred = centre(spectra, mean)
+    products = centred @ np.vstack([axes, filters], dtype=centred.dtype).T
     components = products[:, :n_axes]
-    whole = squared_distances(spectra, mean, whitener)
+    whole = squared_distances(centred, whitener)
     kept = np.einsum("ij,ij->i", components, components)
     rest = np.sqrt(np.maximum(whole - kept, 0)) * (rank > n_axes)
-    fine = cosines(products[:, n_axes:], whole) * rank**0.5
-    coarse = cosines(components @ coarse_filters.T, kept) * n_axes**0.5
-    matches = fine + coarse_weight * coarse
+    in_bands = cosines(products[:, n_axes:], whole) * rank**0.5
+    in_components = cosines(components @ component_filters.T, kept) * n_axes**0.5
+    matches = in_bands + component_weight * in_components
     return np.concatenate([components, rest[:, None], matches], axis=1, dtype="f4")
 
 
