@@ -119,7 +119,7 @@ def targets():
 
 
 def backgrounds():
-    """Return real scenes with no marked objects. No constant was set on them."""
+    """Return real scenes with no marked objects."""
     fetched = datasets.fetch_samson(), datasets.fetch_salinas_a()
     cubes = [data.scene.cube for data in fetched] + [truth("berlin_enmap")["cube"]]
     return [np.array(cube, float) for cube in cubes]

@@ -1,7 +1,7 @@
 """The detectors beside Spectral Python, and their memory from file to file.
 
 Run ``python benchmarks/speed_detection.py [float32 float64 local auto memory]``. Both
-sides start from one array in memory, learn its background from the same pixels, and
+sides start from one array in memory, learn its background from all its pixels, and
 score them all. Spectral Python needs 8 GB for it.
 """
 
@@ -59,17 +59,6 @@ def in_memory(dtype):
         (ACE(target), partial(spectral.ace, cube, target)),
     ):
         race(f"`{type(model).__name__}`, {dtype}", partial(scores, model, cube), peer)
-    rows = np.arange(0, 10**6, 11)
-
-    def ours():
-        pixels = fresh(cube)
-        return MatchedFilter(target).fit(pixels[rows]).transform(pixels)
-
-    def theirs():
-        background = spectral.calc_stats(cube.reshape(-1, 1, 200)[rows])
-        return spectral.matched_filter(cube, target, background)
-
-    race(f"`MatchedFilter` fitted on every 11th pixel, {dtype}", ours, theirs)
 
 
 def local():

@@ -11,8 +11,8 @@ from skhsi.utils.arrays import Array
 from skhsi.utils.compiled import inline, kernel
 from skhsi.utils.threads import run_blocks
 
-# Pixels are whitened, and the sums started afresh, for a patch of this side at a time.
-PATCH = 64
+# Pixels are whitened, and the sums started afresh, for a patch of this size at a time.
+HEIGHT, WIDTH = 16, 64
 # These keep a flat ring's scatter positive: a share of the whole scene's variance, and
 # of all that has passed through the running sum.
 RIDGE, ROUNDING = 1e-10, 1e-14
@@ -29,11 +29,11 @@ def local_distances(
     rank, n_ring = whitener.shape[1], outer**2 - inner**2
     n_full = n_ring if n_ring > rank else 2 * rank  # A smaller ring would be singular.
     distances = np.zeros(mask.shape)
-    corners = PATCH * np.argwhere(np.ones_like(mask[::PATCH, ::PATCH]))
+    corners = np.argwhere(np.ones_like(mask[::HEIGHT, ::WIDTH])) * (HEIGHT, WIDTH)
 
     def measure(block: slice) -> None:
         top, left = corners[block.start].tolist()
-        out = distances[top : top + PATCH, left : left + PATCH]
+        out = distances[top : top + HEIGHT, left : left + WIDTH]
         rows = _spans(top, out.shape[0], mask.shape[0], inner, outer)
         cols = _spans(left, out.shape[1], mask.shape[1], inner, outer)
         down, across = (

@@ -55,7 +55,7 @@ class AutoDetector(Detector):
 
     See Also
     --------
-    RX : Anomalies of any size, and in plain rows.
+    RX : Anomalies by their spectrum alone, in plain rows too.
     ACE : Targets by their spectrum alone.
 
     References
@@ -95,7 +95,7 @@ class AutoDetector(Detector):
 
     @property
     def _tail_power(self) -> float:  # type: ignore[override]
-        return 1 if self.targets is None else 1.7
+        return 1 if self.targets is None else 1.7  # asinh has compressed the top.
 
     def _learn(self, rows: Any) -> None:
         targets, used = np.empty((0, rows.shape[1])), np.ones(rows.shape[1], bool)
@@ -115,6 +115,7 @@ class AutoDetector(Detector):
         features = self._feature_function()
         steps = (features(first) - features(second))[:, : len(self._axes) + 1]
         self._metric = local_metric(steps.astype(np.float64))
+        # Evidence is counted in multiples of what ordinary clutter reaches.
         usual = np.quantile(self._evidence(sample)[:, :2], 0.9, axis=0)
         self._floors = np.maximum(usual, MIN_FLOOR)
 
