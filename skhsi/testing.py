@@ -86,13 +86,15 @@ class _Trial:
         model, known = clone(self.estimator), unit * self.endmembers[:, bands]
         given = {
             "endmembers": known,
-            "targets": None if getattr(model, "targets", 0) is None else known,
+            "targets": known,
             "white": unit,
             "wavelengths": self.wavelengths[bands],
             "library": SpectralLibrary(known, classes=[*"abc"]),
         }
         for name, value in model.get_params().items():
             kind = name.rpartition("__")[2]
+            if kind == "targets" and value is None:  # It looks for anomalies.
+                continue
             if kind in given or (kind == "random_state" and value is None):
                 model.set_params(**{name: given.get(kind, 0)})
         return model
