@@ -24,6 +24,8 @@ PRIOR_MEANS, PRIOR_DEVIATIONS, STEPS = np.transpose(
 # Within these bounds, in the prior's deviations, the covariance can be factorised.
 MAX_DEVIATIONS = 4
 MIN_NOISE = 1e-7
+# The kernel reads only the leading components, and the slopes read them all.
+KERNEL_COMPONENTS = 48
 MAX_EVALUATIONS = 30
 TOLERANCE = 1e-4
 
@@ -42,11 +44,11 @@ class Covariance:
 
     @property
     def metric(self) -> Array:
-        return self._profile(*self.settings[:2])
+        return _profile(self.log_variances[:KERNEL_COMPONENTS], *self.settings[:2])
 
     @property
     def slope_variances(self) -> Array:
-        return self._profile(*self.settings[2:4])
+        return _profile(self.log_variances, *self.settings[2:4])
 
     @property
     def amplitude(self) -> float:
@@ -56,13 +58,13 @@ class Covariance:
     def noise(self) -> float:
         return float(np.exp(self.settings[5])) + MIN_NOISE
 
-    def _profile(self, log_total: float, power: float) -> Array:
-        shares = np.exp(power * (self.log_variances - self.log_variances[0]))
-        return np.asarray(shares * (np.exp(log_total) / shares.sum()))
+    def points(self, scores: Array) -> Array:
+        """Return the components that the kernel reads, in units of its width."""
+        return np.asarray(scores[:, :KERNEL_COMPONENTS] * np.sqrt(self.metric))
 
     def centres(self, scores: Array) -> tuple[Centres, Array]:
         """Return some rows as the kernel's centres, and its values among them."""
-        points = (scores * np.sqrt(self.metric))[None]
+        points = self.points(scores)[None]
         centres = Centres.of(points, np.ones(1), 1.0)
         return centres, centres.kernel(points).T
 
@@ -82,12 +84,13 @@ class Covariance:
         inverse, log_determinant = invert(self.matrix(scores, gram))
         dual = inverse @ targets
         twice = inverse - np.outer(dual, dual)
-        by_noise = np.trace(twice) * (self.noise - MIN_NOISE)
+        by_noise = np.trace(twice) * np.exp(self.settings[5])
         by_slopes = np.sum(scores * (twice @ scores), axis=0) * self.slope_variances
         twice *= gram
         by_amplitude = twice.sum() * self.amplitude
         twice *= gram
-        spreads = np.sum(scores * (twice @ scores), axis=0) - twice.sum(1) @ scores**2
+        leading = scores[:, :KERNEL_COMPONENTS]
+        spreads = np.sum(leading * (twice @ leading), 0) - twice.sum(1) @ leading**2
         by_metric = 2 * self.amplitude * self.metric * spreads
         gradient = [
             *self._chain(by_metric, self.metric),
@@ -99,8 +102,13 @@ class Covariance:
 
     def _chain(self, by_logs: Array, profile: Array) -> tuple[float, float]:
         """Carry a gradient in a profile's logarithms to its total and its power."""
-        middle = np.average(self.log_variances, weights=profile)
-        return by_logs.sum(), by_logs @ (self.log_variances - middle)
+        logs = self.log_variances[: len(profile)]
+        return by_logs.sum(), by_logs @ (logs - np.average(logs, weights=profile))
+
+
+def _profile(log_variances: Array, log_total: float, power: float) -> Array:
+    shares = np.exp(power * (log_variances - log_variances[0]))
+    return np.asarray(shares * (np.exp(log_total) / shares.sum()))
 
 
 def most_probable(start: Covariance, scores: Array, targets: Array) -> Covariance:

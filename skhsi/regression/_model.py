@@ -18,7 +18,7 @@ from skhsi.utils.threads import run_blocks
 # The errors count as independent, to the extent of this many plots.
 PRIOR_PLOTS = 30
 # A view with less weight is not worth its time.
-MIN_WEIGHT = 0.06
+MIN_WEIGHT = 0.12
 # It keeps a typical distance above float32's rounding.
 MIN_DISTANCE = 1e-5
 # float32 is used if it moves no trial estimate by more than this share of the error.

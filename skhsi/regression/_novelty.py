@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from skhsi.regression._samples import Samples
-from skhsi.regression._views import View, learn_view
+from skhsi.regression._views import ROOT, Recipe, View, learn_view
 from skhsi.utils.arrays import Array, row_norms
 from skhsi.utils.expansion import Centres, Expansion, squared_distances
 from skhsi.utils.gaussian_process import closest_outside
@@ -40,8 +40,8 @@ class Novelty:
 def fit_novelty(spectra: Array, samples: Samples) -> Novelty:
     """Measure how far the samples lie from those of other regions."""
     count = min(MAX_COMPONENTS, 1 + samples.n_plots // PLOTS_PER_AXIS)
-    view, variances = learn_view("roots", spectra, count)
-    view = view.scaled(np.sqrt(variances))
+    view, variances = learn_view(Recipe(ROOT, count), spectra)
+    view = view.with_axes(view.axes * np.sqrt(variances))
     unit = float(np.sqrt(np.mean(row_norms(view.centred(spectra)) ** 2))) or 1.0
     points = _points(view, unit, spectra)
     centres = Centres.of(points, np.ones(1), 1.0)

@@ -8,7 +8,7 @@ from skhsi.base import map_rows
 from skhsi.regression._likelihood import PRIOR_MEANS, Covariance, most_probable
 from skhsi.regression._samples import N_FOLDS, Samples
 from skhsi.regression._scales import Scales
-from skhsi.regression._views import MAX_COMPONENTS, View, learn_view
+from skhsi.regression._views import RECIPES, View, learn_view
 from skhsi.utils.arrays import Array
 from skhsi.utils.expansion import Centres, Expansion, squared_distances
 from skhsi.utils.gaussian_process import (
@@ -36,19 +36,20 @@ class Opinion:
 
 @dataclass(frozen=True)
 class Process:
-    """A plane plus a sum of kernels, on a view whose units are the kernel's width."""
+    """A plane plus a sum of kernels.
+
+    The view gives the plane's two targets, and then the points that the kernel reads.
+    """
 
     view: View
     expansion: Expansion
-    slopes: Array
     intercepts: Array
     scales: Scales
 
     def __call__(self, spectra: Array) -> Opinion:
-        points = self.view(spectra)
-        targets, closest = self.expansion(points[None])
-        targets += points @ self.slopes.astype(points.dtype)
-        values = self.scales.values(targets + self.intercepts)
+        outputs = self.view(spectra)
+        targets, closest = self.expansion(outputs[None, :, 2:])
+        values = self.scales.values(targets + outputs[:, :2] + self.intercepts)
         return Opinion(values, squared_distances(closest))
 
 
@@ -57,7 +58,7 @@ def fit_process(name: str, samples: Samples, leading: Array) -> tuple[Process, O
 
     They are those of the first samples, and become the kernel's centres.
     """
-    view, variances = learn_view(name, leading, MAX_COMPONENTS)
+    view, variances = learn_view(RECIPES[name], leading)
     scales = Scales.of(samples.values[: samples.n_plots])
     scores, targets = view(leading), scales.targets(samples.values)
     first = samples[: len(leading)]
@@ -74,14 +75,9 @@ def fit_process(name: str, samples: Samples, leading: Array) -> tuple[Process, O
             covariance, scores, centres, targets, samples.precisions, folds
         )
     coefficients, slopes, intercepts = np.split(solution, [len(centres), -1])
-    widths = np.sqrt(covariance.metric)
-    process = Process(
-        view.scaled(widths),
-        Expansion(centres, coefficients),
-        slopes / widths[:, None],
-        intercepts,
-        scales,
-    )
+    axes = np.hstack([view.axes @ slopes, covariance.points(view.axes)])
+    expansion = Expansion(centres, coefficients)
+    process = Process(view.with_axes(axes), expansion, intercepts, scales)
     closest = closest_outside(gram, folds[: len(first)])
     return process, Opinion(scales.values(held_out), squared_distances(closest))
 
@@ -126,7 +122,7 @@ def _solve_on_centres(
     """The same by least squares, in linear time. Only the centres are held out."""
 
     def design(rows: Array) -> Array:
-        kernels = centres.kernel((scores[rows] * np.sqrt(covariance.metric))[None])
+        kernels = centres.kernel(covariance.points(scores[rows])[None])
         return np.column_stack([kernels, scores[rows], np.ones(len(rows))])
 
     def equations(rows: Array) -> Array:

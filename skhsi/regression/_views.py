@@ -1,6 +1,7 @@
 """Views of a spectrum: the usual pretreatments, each with its principal components."""
 
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg import eigh
@@ -10,41 +11,54 @@ from skhsi.utils.arrays import Array, kernel_input, unit_rows
 from skhsi.utils.compiled import kernel
 
 PLAIN, ROOT, SNV = range(3)
-#: Each view's name, with what is done to a spectrum and then to its bands.
+
+
+class Recipe(NamedTuple):
+    """What is done to a spectrum, and how many of its components are kept."""
+
+    form: int
+    n_components: int = 48
+    standardises: bool = False
+    differentiates: bool = False
+
+
 RECIPES = {
-    "spectra": (PLAIN, "standardise"),
-    "roots": (ROOT, None),
-    "derivative": (PLAIN, "differentiate"),
-    "SNV derivative": (SNV, "differentiate"),
+    # This one keeps more, so that no linear law is out of reach.
+    "spectra": Recipe(PLAIN, 256, standardises=True),
+    "roots": Recipe(ROOT),
+    "derivative": Recipe(PLAIN, differentiates=True),
+    "SNV derivative": Recipe(SNV, differentiates=True),
 }
 # With fewer bands a spectrum has no shape to speak of, so only the first view is used.
 MIN_BANDS = 6
-MAX_COMPONENTS = 48
 # A derivative is the slope of a line through one part in this many of the bands.
 WINDOWS = 50
 MIN_WINDOW = 5
+# A band is scaled down if its noise variance is over this multiple of the median.
+MAX_NOISE = 100
 # Variances below these shares, of the largest and of the values' power, are rounding.
 MIN_VARIANCE, MIN_POWER = 1e-11, 1e-14
 
 
 @dataclass(frozen=True)
 class View:
-    """The map ``(form(spectra) − mean) @ axes``."""
+    """The map ``((form(spectra) − mean) · weights) @ axes``."""
 
     form: int
     mean: Array
+    weights: Array
     axes: Array
 
     def __call__(self, spectra: Array) -> Array:
         return self.centred(spectra) @ self.axes.astype(spectra.dtype, copy=False)
 
     def centred(self, spectra: Array) -> Array:
-        """Return the spectra in this view's form, less the mean."""
-        return _in_form(spectra, self.form, self.mean)
+        """Return what the axes are applied to."""
+        return _in_form(spectra, self.form, self.mean, self.weights)
 
-    def scaled(self, factors: Array) -> "View":
-        """Return the view with each component multiplied by a factor."""
-        return replace(self, axes=self.axes * factors)
+    def with_axes(self, axes: Array) -> "View":
+        """Return the same view with other outputs."""
+        return replace(self, axes=axes)
 
 
 def view_names(n_bands: int) -> list[str]:
@@ -52,33 +66,45 @@ def view_names(n_bands: int) -> list[str]:
     return list(RECIPES)[: None if n_bands >= MIN_BANDS else 1]
 
 
-def learn_view(name: str, spectra: Array, limit: int) -> tuple[View, Array]:
+def learn_view(recipe: Recipe, spectra: Array) -> tuple[View, Array]:
     """Return a view whose components have unit variance, and their variances before.
 
     If the spectra are all alike in this view, it has one component, which is 0.
     """
-    form, treatment = RECIPES[name]
     n_bands = spectra.shape[1]
-    values = _in_form(spectra, form, np.zeros(n_bands))
-    mean, powers = values.mean(axis=0), np.mean(values**2, axis=0)
+    weights = np.ones(n_bands)
+    values = _in_form(spectra, recipe.form, np.zeros(n_bands), weights)
+    mean, rounding = values.mean(axis=0), MIN_POWER * np.mean(values**2, axis=0)
     values -= mean
-    matrix = diags_array(np.ones(n_bands))
-    if treatment == "standardise":
+    if recipe.standardises:
         spreads = values.var(axis=0)
-        spreads[spreads <= MIN_POWER * powers] = np.inf
-        matrix = diags_array(spreads**-0.5)
-    elif treatment == "differentiate":
+        weights = np.where(spreads > rounding, spreads, np.inf) ** -0.5
+    weights *= _noise_weights(values * weights)
+    taps = np.ones(1)
+    if recipe.differentiates:
         width = max(MIN_WINDOW, n_bands // WINDOWS | 1)
-        ramp = np.arange(width) - (width - 1) / 2
-        shape = n_bands, n_bands - width + 1
-        matrix = diags_array(ramp, offsets=-np.arange(width), shape=shape)
-    variances, axes = _principal_components(values @ matrix, limit)
-    rounding = MIN_POWER * (powers @ matrix.power(2)).sum()
-    is_real = variances > max(MIN_VARIANCE * variances[0], rounding)
-    if not is_real.any():
-        return View(form, mean, np.zeros((n_bands, 1))), np.ones(1)
-    variances = variances[is_real]
-    return View(form, mean, matrix @ axes[is_real].T / np.sqrt(variances)), variances
+        taps = np.arange(width) - (width - 1) / 2
+    shape = n_bands, n_bands - len(taps) + 1
+    matrix = diags_array(taps, offsets=-np.arange(len(taps)), shape=shape)
+    treated = (values * weights) @ matrix
+    variances, axes = _principal_components(treated, recipe.n_components)
+    floor = max(MIN_VARIANCE * variances[0], rounding @ weights**2 * (taps @ taps))
+    if not (rank := np.count_nonzero(variances > floor)):
+        return View(recipe.form, mean, weights, np.zeros((n_bands, 1))), np.ones(1)
+    axes = matrix @ axes[:rank].T / np.sqrt(variances[:rank])
+    return View(recipe.form, mean, weights, axes), variances[:rank]
+
+
+def _noise_weights(centred: Array) -> Array:
+    """Return factors that quieten bands such as those of water vapour.
+
+    A band's noise is the variance of its second difference.
+    """
+    if centred.shape[1] < MIN_BANDS:
+        return np.ones(centred.shape[1])
+    noise = np.pad(np.diff(centred, 2).var(axis=0), 1, "edge")
+    limit = MAX_NOISE * np.median(noise)
+    return np.sqrt(limit / np.maximum(noise, limit)) if limit else np.ones(len(noise))
 
 
 def _principal_components(centred: Array, limit: int) -> tuple[Array, Array]:
@@ -91,20 +117,24 @@ def _principal_components(centred: Array, limit: int) -> tuple[Array, Array]:
     return values[::-1] / len(centred), axes[::-1]
 
 
-def _in_form(spectra: Array, form: int, mean: Array) -> Array:
+def _in_form(spectra: Array, form: int, mean: Array, weights: Array) -> Array:
     out = np.empty(spectra.shape, spectra.dtype)
-    _fill_form(kernel_input(spectra), form, kernel_input(mean, spectra.dtype), out)
+    mean, weights = (kernel_input(each, spectra.dtype) for each in (mean, weights))
+    _fill_form(kernel_input(spectra), form, mean, weights, out)
     return out
 
 
 @kernel
-def _fill_form(spectra: Array, form: int, mean: Array, out: Array) -> None:
+def _fill_form(
+    spectra: Array, form: int, mean: Array, weights: Array, out: Array
+) -> None:
     n_bands, number = spectra.shape[1], spectra.dtype.type
     for row in range(len(spectra)):
         if form == ROOT:
             for band in range(n_bands):
                 value = spectra[row, band]
-                out[row, band] = np.copysign(np.sqrt(abs(value)), value) - mean[band]
+                root = np.copysign(np.sqrt(abs(value)), value)
+                out[row, band] = (root - mean[band]) * weights[band]
             continue
         level, factor = number(0), number(1)
         if form == SNV:
@@ -118,4 +148,5 @@ def _fill_form(spectra: Array, form: int, mean: Array, out: Array) -> None:
             is_flat = square <= n_bands * 1e-12 * level * level
             factor = number(0 if is_flat else np.sqrt(n_bands / square))
         for band in range(n_bands):
-            out[row, band] = (spectra[row, band] - level) * factor - mean[band]
+            value = (spectra[row, band] - level) * factor
+            out[row, band] = (value - mean[band]) * weights[band]

@@ -63,6 +63,21 @@ def test_a_linear_law_is_found_from_fewer_samples_than_bands(dtype):
     assert rmse(y[15:], predicted) < 0.01 * y.std()
 
 
+def test_a_linear_law_may_need_every_band():
+    X = np.random.default_rng(0).normal(size=(300, 80))
+    y = X.sum(axis=1)
+    assert AutoRegressor().fit(X[:150], y[:150]).score(X[150:], y[150:]) > 0.999
+
+
+def test_bands_of_pure_noise_do_little_harm():
+    X, y = samples(600)
+    X[:, 34:] = np.random.default_rng(0).normal(0, 3, (600, 6))
+    model = AutoRegressor().fit(X[:100], y[:100])
+    assert rmse(y[100:], model.predict(X[100:])) < 0.075
+    X[:, :34] = X[:, 33::-1] + 0.5
+    assert np.mean(model.assess(X)[:, 2] > 1) > 0.9
+
+
 def test_features_may_each_have_their_own_unit():
     X = np.random.default_rng(0).normal(size=(300, 8))
     y, X = X[:, 0] + np.sin(X[:, 1]), X * np.logspace(-4, 4, 8)

@@ -8,7 +8,7 @@ from scipy.signal import savgol_filter
 from scipy.spatial.distance import cdist, pdist
 from scipy.stats import multivariate_normal, zscore
 
-from skhsi.regression import _model, _process
+from skhsi.regression import _model, _process, _views
 from skhsi.regression._likelihood import PRIOR_MEANS, Covariance
 from skhsi.regression._samples import arrange
 from skhsi.regression._views import learn_view
@@ -28,20 +28,23 @@ from tests.regression.test_auto_regressor import samples
         ),
     ],
 )
-def test_a_view_keeps_the_distances_of_its_pretreatment(name, literal, count):
+def test_a_view_keeps_the_distances_of_its_pretreatment(
+    monkeypatch, name, literal, count
+):
+    monkeypatch.setattr(_views, "MAX_NOISE", 1e30)
     X = samples(count)[0]
-    view, variances = learn_view(name, X, 40)
+    view, variances = learn_view(_views.RECIPES[name], X)
     assert_allclose(view(X).var(axis=0), 1, rtol=1e-6)
     assert_allclose(pdist(view(X) * np.sqrt(variances)), pdist(literal(X)), rtol=1e-6)
 
 
 def test_the_loss_is_a_normal_density_and_its_gradient_is_right():
     random = np.random.default_rng(0)
-    scores, targets = random.normal(size=(30, 4)), random.normal(size=30)
-    settings, logs = PRIOR_MEANS + random.normal(0, 0.3, 6), -np.arange(4.0)
+    scores, targets = random.normal(size=(30, 60)), random.normal(size=30)
+    settings, logs = PRIOR_MEANS + random.normal(0, 0.3, 6), -np.arange(60) / 20
     found = Covariance(settings, logs)
     matrix = 1 + scores * found.slope_variances @ scores.T + found.noise * np.eye(30)
-    squares = cdist(scores, scores, "sqeuclidean", w=found.metric)
+    squares = cdist(scores[:, :48], scores[:, :48], "sqeuclidean", w=found.metric)
     matrix += found.amplitude / (1 + squares)
     value, gradient = found.loss(scores, targets)
     density = multivariate_normal(cov=matrix).logpdf(targets)
