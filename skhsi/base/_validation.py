@@ -141,7 +141,9 @@ def check_values(estimator: BaseEstimator, X: Rows, y: Any) -> Array:
     column = column_or_1d(y, warn=True)
     check_consistent_length(X, column)
     try:
-        values = column.astype(float)
+        values = np.array(
+            column.tolist() if column.dtype.kind == "U" else column, float
+        )
     except (TypeError, ValueError) as error:
         raise ValueError(f"{name} needs numbers in y: {error}.") from None
     is_missing = ~np.isfinite(values) | np.ravel(np.ma.getmask(y))

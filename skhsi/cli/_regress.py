@@ -18,6 +18,7 @@ from skhsi.regression import AutoRegressor
 from skhsi.utils import Array
 
 MAPS, TABLE = ("prediction", "deviation", "unlike"), "plots.csv"
+N_WORST = 3
 MASK_NAMES = {0: "like a plot", 1: "unlike any plot"}
 
 
@@ -66,7 +67,7 @@ def _open_samples(arguments: Namespace, scene: Scene) -> tuple[Pixels, Array, Ar
         layer=arguments.layer,
     )
     try:
-        y = stored.astype(float)
+        y = np.array(stored.tolist(), float)
     except (TypeError, ValueError) as error:
         raise ValueError(
             f"The field must hold numbers, written with a decimal point: {error}. For "
@@ -91,6 +92,16 @@ def _errors(
     except TooFewRegionsError as error:  # A handful of plots still gives a map.
         return None, [f"The errors could not be measured. {error}"]
     lines = ["Errors to expect on new ground, from spatial folds:", str(held_out)]
+    worst = np.argsort(-np.abs(held_out.errors))[:N_WORST]
+    columns = ids[held_out.rows], held_out.measured, held_out.predicted
+    named = zip(*(column[worst] for column in columns), strict=True)
+    lines.append(
+        "The largest errors are at plots "
+        + ", ".join(
+            f"{id_} ({was:.4g}, predicted {got:.4g})" for id_, was, got in named
+        )
+        + "."
+    )
     if held_out.rmse_interval[1] >= held_out.baseline_rmse:
         lines.append("The map is not shown to be better than the plots' mean.")
     return held_out, lines
@@ -134,7 +145,7 @@ def _summary(path: Path, assessed: Array) -> list[str]:
     total = n_unlike + np.count_nonzero(is_like)
     lines = [
         f"In {path.name}, {n_unlike:,} of {total:,} pixels ({n_unlike / total:.1%}) "
-        "are unlike any plot, and no error was measured for them."
+        "are unlike any plot. These errors do not hold for such pixels."
     ]
     if is_like.any():
         low, high = np.percentile(values[is_like], [5, 95])

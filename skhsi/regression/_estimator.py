@@ -1,7 +1,9 @@
 """The regressor that needs no tuning."""
 
+import warnings
 from typing import Any, Self
 
+import numpy as np
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils import check_random_state
 
@@ -12,6 +14,9 @@ from skhsi.utils.arrays import Array, Seed
 from skhsi.utils.threads import serial_blas
 
 BLOCK_SIZE = 1024
+# A value strays if it is further from the rest than this multiple of their range. At
+# most one in this many distinct values can.
+STRAY_GAP, VALUES_PER_STRAY = 4, 10
 
 
 class AutoRegressor(RegressorMixin, BaseEstimator):
@@ -49,6 +54,11 @@ class AutoRegressor(RegressorMixin, BaseEstimator):
     bounds_ : (float, float)
         Predictions are clipped to these. The lower is 0 if no training value is
         negative. The upper is then 1 or 100, if that is exactly the largest.
+
+    Warns
+    -----
+    UserWarning
+        If a few values lie very far from all the others, as a typing error would.
 
     See Also
     --------
@@ -96,14 +106,16 @@ class AutoRegressor(RegressorMixin, BaseEstimator):
         """
         random = check_random_state(self.random_state)
         rows = check_spectra(self, X, reset=True)
-        samples = arrange(rows, check_values(self, rows, y), groups, random)
+        values = check_values(self, rows, y)
+        _warn_of_stray_values(values)
+        samples = arrange(rows, values, groups, random)
         self._model = fit_model(samples)
-        pool = self._model.pool
-        weights = pool.weights.sum(axis=1).tolist()
+        stack = self._model.stack
+        weights = stack.weights.sum(axis=1).tolist()
         self.n_plots_ = samples.n_plots
         self.view_weights_ = dict(zip(self._model.processes, weights, strict=True))
-        self.root_weight_ = float(pool.weights[:, 1].sum())
-        self.bounds_ = pool.bounds
+        self.root_weight_ = float(stack.weights[:, 1].sum())
+        self.bounds_ = stack.bounds
         return self
 
     def predict(self, X: Any, return_std: bool = False) -> Any:
@@ -127,3 +139,20 @@ class AutoRegressor(RegressorMixin, BaseEstimator):
     def _outputs(self, X: Any, count: int) -> Array:
         rows = check_spectra(self, X, reset=False)
         return map_rows(lambda block: self._model(block, count), rows, BLOCK_SIZE)
+
+
+def _warn_of_stray_values(values: Array) -> None:
+    """A lost decimal point would move every prediction."""
+    distinct = np.unique(values)
+    count = len(distinct) // VALUES_PER_STRAY
+    for side in distinct, distinct[::-1]:
+        gaps, ranges = np.abs(np.diff(side)), np.abs(side[:-1] - side[count])
+        is_stray = (gaps > STRAY_GAP * ranges)[len(gaps) - count :]
+        if is_stray.any():
+            last = len(gaps) - count + is_stray.argmax()
+            warnings.warn(
+                f"The value {side[last + 1]:g} lies far beyond the others, which end "
+                f"at {side[last]:g}. It is kept, and sways every prediction: correct "
+                "it if it is a mistake.",
+                stacklevel=4,
+            )

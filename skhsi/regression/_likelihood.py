@@ -83,14 +83,16 @@ class Covariance:
         gram = self.centres(scores)[1]
         inverse, log_determinant = invert(self.matrix(scores, gram))
         dual = inverse @ targets
-        twice = inverse - np.outer(dual, dual)
-        by_noise = np.trace(twice) * np.exp(self.settings[5])
-        by_slopes = np.sum(scores * (twice @ scores), axis=0) * self.slope_variances
-        twice *= gram
-        by_amplitude = twice.sum() * self.amplitude
-        twice *= gram
+        # Each by_x is twice the gradient in x, or in its logarithm.
+        by_matrix = inverse - np.outer(dual, dual)
+        by_noise = np.trace(by_matrix) * np.exp(self.settings[5])
+        by_slopes = np.sum(scores * (by_matrix @ scores), axis=0) * self.slope_variances
+        by_matrix *= gram
+        by_amplitude = by_matrix.sum() * self.amplitude
+        by_matrix *= gram
         leading = scores[:, :KERNEL_COMPONENTS]
-        spreads = np.sum(leading * (twice @ leading), 0) - twice.sum(1) @ leading**2
+        spreads = np.sum(leading * (by_matrix @ leading), axis=0)
+        spreads -= by_matrix.sum(axis=1) @ leading**2
         by_metric = 2 * self.amplitude * self.metric * spreads
         gradient = [
             *self._chain(by_metric, self.metric),
@@ -119,8 +121,8 @@ def most_probable(start: Covariance, scores: Array, targets: Array) -> Covarianc
 
     def loss(steps: Array) -> tuple[float, Array]:
         value, gradient = covariance(steps).loss(scores, targets)
-        strays = steps / spans
-        return value + strays @ strays / 2, gradient * STEPS + strays / spans
+        z_scores = steps / spans
+        return value + z_scores @ z_scores / 2, gradient * STEPS + z_scores / spans
 
     spans = PRIOR_DEVIATIONS / STEPS
     best = minimize(

@@ -7,15 +7,15 @@ import numpy as np
 from scipy.linalg import cholesky, solve_triangular
 from scipy.optimize import nnls
 
-from skhsi.regression._deviation import Consensus, Deviation, fit_deviation
+from skhsi.regression._deviation import Deviation, StackedPrediction, fit_deviation
 from skhsi.regression._novelty import Novelty, fit_novelty
-from skhsi.regression._process import MAX_CENTRES, Opinion, Process, fit_process
+from skhsi.regression._process import MAX_CENTRES, Process, ViewPrediction, fit_process
 from skhsi.regression._samples import Samples
 from skhsi.regression._views import view_names
 from skhsi.utils.arrays import Array
 from skhsi.utils.threads import run_blocks
 
-# The errors count as independent, to the extent of this many plots.
+# The weights are drawn toward those for uncorrelated errors, as if by this many plots.
 PRIOR_PLOTS = 30
 # A view with less weight is not worth its time.
 MIN_WEIGHT = 0.12
@@ -27,24 +27,24 @@ N_TRIALS = 128
 
 
 @dataclass(frozen=True)
-class Pool:
-    """The weighted mean of the views' opinions, within the quantity's bounds."""
+class Stack:
+    """The weighted mean of the views' predictions, within the quantity's bounds."""
 
     #: ``(n_views, 2)``, by view and scale.
     weights: Array
-    #: What takes each estimate to a mean error of 0, since squaring a root loses some.
+    #: Added to the estimates. The square of a mean root is less than the mean value.
     offsets: Array
     typical_distances: Array
     bounds: tuple[float, float]
 
-    def __call__(self, opinions: Sequence[Opinion]) -> Consensus:
-        estimates = np.concatenate([opinion.values for opinion in opinions])
+    def __call__(self, predictions: Sequence[ViewPrediction]) -> StackedPrediction:
+        estimates = np.concatenate([prediction.values for prediction in predictions])
         estimates += self.offsets.reshape(-1, 1)
         values = self.weights.ravel() @ estimates
         disagreement = self.weights.ravel() @ (estimates - values) ** 2
         factors = self.weights.sum(axis=1) / self.typical_distances
-        distances = factors @ [opinion.distances for opinion in opinions]
-        return Consensus(values.clip(*self.bounds), disagreement, distances)
+        distances = factors @ [prediction.distances for prediction in predictions]
+        return StackedPrediction(values.clip(*self.bounds), disagreement, distances)
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,7 @@ class Model:
     """The map from spectra to estimates, their deviations and their novelty."""
 
     processes: dict[str, Process]
-    pool: Pool
+    stack: Stack
     deviation: Deviation
     novelty: Novelty
     needs_float64: bool = False
@@ -60,10 +60,10 @@ class Model:
     def __call__(self, spectra: Array, n_outputs: int) -> Array:
         """Return the first ``n_outputs`` of those three, as columns."""
         rows = spectra.astype(float, copy=False) if self.needs_float64 else spectra
-        consensus = self.pool([process(rows) for process in self.processes.values()])
-        columns = [consensus.values]
+        stacked = self.stack([process(rows) for process in self.processes.values()])
+        columns = [stacked.values]
         if n_outputs > 1:
-            columns.append(self.deviation(consensus))
+            columns.append(self.deviation(stacked))
         if n_outputs > 2:
             columns.append(self.novelty(spectra))
         return np.stack(columns, axis=1, dtype=spectra.dtype)
@@ -71,19 +71,20 @@ class Model:
 
 def fit_model(samples: Samples) -> Model:
     """Fit every view, and keep those that earn a weight."""
-    first = samples[:MAX_CENTRES]
-    leading = np.asarray(first.spectra, float)
-    names = view_names(leading.shape[1])
+    at_centres = samples[:MAX_CENTRES]
+    spectra = np.asarray(at_centres.spectra, float)
+    names = view_names(spectra.shape[1])
     fits = run_blocks(
-        lambda one: fit_process(names[one.start], samples, leading), len(names), 1
+        lambda one: fit_process(names[one.start], samples, spectra), len(names), 1
     )
-    errors = np.array([opinion.values - first.values for _, opinion in fits])
-    offsets = -first.mean(errors.transpose(0, 2, 1)) * [0, 1]
-    weights = stacking_weights((errors + offsets[..., None]), first.weights)
+    errors = np.array([prediction.values - at_centres.values for _, prediction in fits])
+    offsets = np.zeros(errors.shape[:2])
+    offsets[:, 1] = -at_centres.mean(errors[:, 1].T)
+    weights = stacking_weights(errors + offsets[..., None], at_centres.weights)
     kept = np.flatnonzero(weights.any(axis=1))
     held_out = [fits[view][1] for view in kept]
-    typical = [first.quantile(opinion.distances, 0.5) for opinion in held_out]
-    pool = Pool(
+    typical = [at_centres.quantile(each.distances, 0.5) for each in held_out]
+    stack = Stack(
         weights[kept],
         offsets[kept],
         np.maximum(typical, MIN_DISTANCE),
@@ -91,11 +92,11 @@ def fit_model(samples: Samples) -> Model:
     )
     model = Model(
         {names[view]: fits[view][0] for view in kept},
-        pool,
-        fit_deviation(pool(held_out), first, samples.n_plots),
-        fit_novelty(leading, first),
+        stack,
+        fit_deviation(stack(held_out), at_centres, samples.n_plots),
+        fit_novelty(spectra, at_centres),
     )
-    trial = leading[:N_TRIALS]
+    trial = spectra[:N_TRIALS]
     rounding = np.abs(model(trial.astype(np.float32), 1) - model(trial, 1)).max()
     is_safe = rounding <= MAX_ROUNDING * np.sqrt(model.deviation.squared_error)
     return replace(model, needs_float64=not is_safe)

@@ -27,7 +27,7 @@ ROUNDING = 1e-14
 
 
 @dataclass(frozen=True)
-class Opinion:
+class ViewPrediction:
     """Estimates on both scales, ``(2, n)``, and squared distances to the samples."""
 
     values: Array
@@ -46,26 +46,29 @@ class Process:
     intercepts: Array
     scales: Scales
 
-    def __call__(self, spectra: Array) -> Opinion:
+    def __call__(self, spectra: Array) -> ViewPrediction:
         outputs = self.view(spectra)
         targets, closest = self.expansion(outputs[None, :, 2:])
         values = self.scales.values(targets + outputs[:, :2] + self.intercepts)
-        return Opinion(values, squared_distances(closest))
+        return ViewPrediction(values, squared_distances(closest))
 
 
-def fit_process(name: str, samples: Samples, leading: Array) -> tuple[Process, Opinion]:
-    """Fit a view, and judge the ``leading`` spectra with their regions held out.
+def fit_process(
+    name: str, samples: Samples, spectra: Array
+) -> tuple[Process, ViewPrediction]:
+    """Fit a view, and predict some ``spectra`` with their regions held out.
 
     They are those of the first samples, and become the kernel's centres.
     """
-    view, variances = learn_view(RECIPES[name], leading)
+    view, variances = learn_view(RECIPES[name], spectra)
     scales = Scales.of(samples.values[: samples.n_plots])
-    scores, targets = view(leading), scales.targets(samples.values)
-    first = samples[: len(leading)]
-    apart = slice(min(samples.n_plots, MAX_LIKELIHOOD_ROWS))
-    covariance = _learn_covariance(scores[apart], variances, samples[apart], scales)
+    scores, targets = view(spectra), scales.targets(samples.values)
+    one_per_plot = slice(min(samples.n_plots, MAX_LIKELIHOOD_ROWS))
+    covariance = _learn_covariance(
+        scores[one_per_plot], variances, samples[one_per_plot], scales
+    )
     centres, gram = covariance.centres(scores)
-    if len(first) == len(samples):
+    if len(centres) == len(samples):
         folds = samples.regions
         solution, held_out = _solve_exactly(covariance, scores, gram, targets, samples)
     else:
@@ -78,8 +81,8 @@ def fit_process(name: str, samples: Samples, leading: Array) -> tuple[Process, O
     axes = np.hstack([view.axes @ slopes, covariance.points(view.axes)])
     expansion = Expansion(centres, coefficients)
     process = Process(view.with_axes(axes), expansion, intercepts, scales)
-    closest = closest_outside(gram, folds[: len(first)])
-    return process, Opinion(scales.values(held_out), squared_distances(closest))
+    closest = closest_outside(gram, folds[: len(centres)])
+    return process, ViewPrediction(scales.values(held_out), squared_distances(closest))
 
 
 def _learn_covariance(
@@ -129,9 +132,9 @@ def _solve_on_centres(
         return normal_equations(lambda s: design(rows[s]), targets[rows], weights[rows])
 
     count = len(centres)
-    leading = design(np.arange(count))
+    at_centres = design(np.arange(count))
     penalty = np.diag(np.r_[np.zeros(count), 1 / covariance.slope_variances, 1])
-    penalty[:count, :count] = leading[:, :count] / covariance.amplitude
+    penalty[:count, :count] = at_centres[:, :count] / covariance.amplitude
     parts = {f: equations(np.flatnonzero(folds == f)) for f in np.unique(folds)}
     total = np.asarray(sum(parts.values()))
     penalty *= covariance.noise
@@ -139,5 +142,7 @@ def _solve_on_centres(
     held_out = np.empty((count, targets.shape[1]))
     for fold, part in parts.items():
         rows = folds[:count] == fold
-        held_out[rows] = leading[rows] @ solve_normal_equations(total - part, penalty)
+        held_out[rows] = at_centres[rows] @ solve_normal_equations(
+            total - part, penalty
+        )
     return solve_normal_equations(total, penalty), held_out

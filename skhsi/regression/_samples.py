@@ -19,13 +19,13 @@ MIN_ROWS_PER_PLOT = 3
 
 @dataclass(frozen=True)
 class Samples:
-    """Rows in an order that has every plot once before any has its second turn."""
+    """Rows in an order that has every plot once before any recurs."""
 
     spectra: Rows
     values: Array
     regions: Array
     #: How many rows of the same plot come before each one.
-    turns: Array
+    ranks: Array
     #: The rows of a plot share a weight of one.
     weights: Array
 
@@ -38,7 +38,7 @@ class Samples:
     @property
     def n_plots(self) -> int:
         """The number of separate measurements."""
-        return int(np.count_nonzero(self.turns == 0))
+        return int(np.count_nonzero(self.ranks == 0))
 
     @property
     def precisions(self) -> Array:
@@ -63,13 +63,13 @@ def arrange(
     plots, regions = _plots_and_regions(X, values, groups)
     shuffled = random.permutation(len(values))
     by_plot = shuffled[np.argsort(plots[shuffled], kind="stable")]
-    sizes, turns = np.bincount(plots), np.empty(len(values), int)
-    turns[by_plot] = np.arange(len(values)) - (sizes.cumsum() - sizes).repeat(sizes)
+    sizes, ranks = np.bincount(plots), np.empty(len(values), int)
+    ranks[by_plot] = np.arange(len(values)) - (sizes.cumsum() - sizes).repeat(sizes)
     quota = max(MIN_ROWS_PER_PLOT, ROWS_FOR_PLOTS // len(sizes))
-    order = shuffled[np.argsort(turns[shuffled], kind="stable")]
-    order = order[turns[order] < quota]
+    order = shuffled[np.argsort(ranks[shuffled], kind="stable")]
+    order = order[ranks[order] < quota]
     weights = 1 / np.minimum(sizes, quota)[plots]
-    return Samples(X, values, regions, turns, weights)[order]
+    return Samples(X, values, regions, ranks, weights)[order]
 
 
 def _plots_and_regions(X: Rows, values: Array, groups: Any) -> tuple[Array, Array]:

@@ -6,8 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from skhsi.utils.arrays import Array, float_type
-from skhsi.utils.fill import HUGE
-from skhsi.utils.labels import NODATA_MARKS, labelled_positions
+from skhsi.utils.labels import is_nodata_mark, labelled_positions
 
 # With no NaN and a larger share of zeros than this, they may be a blank background.
 MAX_ZEROS = 0.9
@@ -39,7 +38,7 @@ def target_positions(
                 "nothing was measured, or confirm them with continuous=True."
             )
     values = values.astype(float_type(values.dtype))
-    is_mark = is_given & (np.isin(values, NODATA_MARKS) | (np.abs(values) >= HUGE))
+    is_mark = is_given & is_nodata_mark(values)
     if is_mark.any():
         _warn(f"{is_mark.sum()} values such as {values[is_mark][0]:g} count as none.")
     index, _ = labelled_positions(is_given & ~is_mark, valid)

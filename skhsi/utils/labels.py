@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from skhsi.utils.arrays import Array
+from skhsi.utils.fill import HUGE
 
 # What tables and rasters of measurements hold where nothing was measured.
 NODATA_MARKS = (-999, -9999, -32768)
@@ -48,6 +49,14 @@ def is_labelled(labels: Array) -> Array:
         return labels != labels.dtype.type()
     # Only NaN differs from itself.
     return labels.astype(bool) & (labels == labels)
+
+
+def is_nodata_mark(values: Array) -> Array:
+    """Return which numbers, or numbers kept as text, stand for no measurement."""
+    if values.dtype.kind in "biuf":
+        return np.asarray(np.isin(values, NODATA_MARKS) | (np.abs(values) >= HUGE))
+    marks = [f"{mark}{end}" for mark in NODATA_MARKS for end in ("", ".0", ".00")]
+    return np.isin(np.char.strip(values.astype(str)), marks)
 
 
 def distinct_names(names: Collection[str]) -> Array:

@@ -79,7 +79,7 @@ def test_it_maps_and_reports(skhsi, truth, read_aligned, as_polygons):
 
 
 def test_a_few_plots_still_map_other_images(skhsi, truth):
-    values = [1, 0, 2.5, None, -9999, 7]
+    values = ["1", "0", "2.5", None, "-9999", "7"]
     write_plots(values, [*PLACES[:5], (-50, 0)])
     Path("next.tif").write_bytes(Path("in.tif").read_bytes())
     result = skhsi(f"{COMMAND} --apply-to next.tif --format envi")
@@ -89,6 +89,15 @@ def test_a_few_plots_still_map_other_images(skhsi, truth):
     assert "could not be measured" in result.out
     first, second = (Path(f"out/{p}deviation.img").read_bytes() for p in ("", "next_"))
     assert first == second
+
+
+def test_a_lost_decimal_point_is_named(skhsi, truth):
+    measured = [truth[at] for at in PLACES]
+    measured[7] = 125
+    write_plots(measured)
+    result = skhsi(f"{COMMAND} --folds 2")
+    assert "The value 125 lies far beyond" in result.err
+    assert "at plots 7 (125, predicted" in result.out
 
 
 def test_a_map_of_noise_is_called_no_better_than_the_mean(skhsi, truth):

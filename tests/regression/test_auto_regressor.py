@@ -147,6 +147,14 @@ def test_a_constant_is_predicted_exactly(value):
     assert_allclose([values - value, deviations], 0, atol=1e-9)
 
 
+@pytest.mark.parametrize("sign", [1, -1])
+def test_values_far_beyond_the_others_are_warned_of(sign):
+    X, y = samples(30)
+    y[:2] = sign * 50, sign * 60
+    with pytest.warns(UserWarning, match=f"value {sign * 50} lies far beyond"):
+        AutoRegressor().fit(X, y)
+
+
 def test_identical_spectra_give_the_mean():
     y = samples(50)[1]
     model = AutoRegressor().fit(np.full((50, 40), 0.3), y)

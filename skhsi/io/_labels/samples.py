@@ -14,7 +14,7 @@ from skhsi.io._problems import warn
 from skhsi.io._readers import find_reader
 from skhsi.scene import Pixels, Scene
 from skhsi.utils.arrays import Array
-from skhsi.utils.labels import NODATA_MARKS
+from skhsi.utils.labels import is_nodata_mark
 
 
 def read_samples(
@@ -83,12 +83,12 @@ def read_samples(
     is_valued = has_value(claims.values)
     if n_blank := np.count_nonzero(~is_valued):
         warn(f"{claims.origin}: {n_blank} of {len(is_valued)} features have no value.")
-    is_mark = np.isin(claims.values, NODATA_MARKS).reshape(len(is_valued), -1).any(1)
-    if n_marks := np.count_nonzero(is_mark & is_valued):
-        is_valued = is_valued & ~is_mark
+    marks = is_nodata_mark(claims.values)
+    if (is_marked := marks.reshape(len(marks), -1).any(axis=1)).any():
+        is_valued = is_valued & ~is_marked
         warn(
-            f"{claims.origin}: {n_marks} features are left out, since they hold one of "
-            f"{NODATA_MARKS}, which mark a value that was not measured."
+            f"{claims.origin}: {is_marked.sum()} features are left out, since a value "
+            f"such as {claims.values[marks][0]!s} marks one that was not measured."
         )
     rows = np.flatnonzero(is_valued[features] & like.mask.flat[pixels])
     if not len(rows):
