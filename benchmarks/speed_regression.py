@@ -6,8 +6,8 @@ Run ``python benchmarks/speed_regression.py``. speed_commands.py times the comma
 from functools import partial
 
 import numpy as np
-from _races import print_header, print_race_header, print_row, race, rounded, timed
-from _timing import peak_bytes
+from _races import print_header, print_race_header, print_row, race, rounded
+from _timing import best_times, peak_bytes
 from sklearn.metrics import root_mean_squared_error as rmse
 from sklearn.model_selection import GridSearchCV
 from sklearn.preprocessing import StandardScaler, scale
@@ -42,7 +42,7 @@ def race_svr(n_bands):
 
     def errors(*_):
         ours, theirs = model.predict(X[-2000:]), peer.predict(standard[-2000:])
-        return ", ".join(f"{rmse(y[-2000:], each):.3f}" for each in (ours, theirs))
+        return f"RMSE {rmse(y[-2000:], ours):.3f}, {rmse(y[-2000:], theirs):.3f}"
 
     race(
         f"Fit 600 × {n_bands}",
@@ -61,11 +61,12 @@ def growth():
     print_header("Samples of 224 bands", "Fit, s", "Memory, MB")
     for n_samples in 5000, 10_000, 50_000:
         fit = partial(AutoRegressor().fit, *simulate(n_samples, 224))
-        print_row(f"{n_samples:,}", rounded(timed(fit)[1]), peak_bytes(fit) // 10**6)
+        (seconds,) = best_times(fit, repeats=1, warm_up=False)
+        print_row(f"{n_samples:,}", rounded(seconds), peak_bytes(fit) // 10**6)
 
 
 if __name__ == "__main__":
-    print_race_header("RMSE, skhsi and peer")
+    print_race_header()
     for n_bands in 62, 224, 700:
         race_svr(n_bands)
     growth()
