@@ -27,7 +27,9 @@ MIN_NOISE = 1e-7
 # The kernel reads only the leading components, and the slopes read them all.
 KERNEL_COMPONENTS = 48
 MAX_EVALUATIONS = 30
-TOLERANCE = 1e-4
+# The search stops once a step gains less than this in log-likelihood. SciPy's tolerance
+# is relative, so the loss is lifted by a constant that dwarfs it.
+TOLERANCE, LIFT = 0.2, 1e6
 
 
 @dataclass(frozen=True)
@@ -71,7 +73,8 @@ class Covariance:
     def matrix(self, scores: Array, gram: Array, weights: Array | float = 1) -> Array:
         """Return the covariance of some measurements, given their kernel ``gram``."""
         total = (scores * self.slope_variances) @ scores.T
-        total += self.amplitude * gram + 1
+        total += self.amplitude * gram
+        total += 1
         total.flat[:: len(total) + 1] += self.noise / weights
         return np.asarray(total)
 
@@ -122,7 +125,8 @@ def most_probable(start: Covariance, scores: Array, targets: Array) -> Covarianc
     def loss(steps: Array) -> tuple[float, Array]:
         value, gradient = covariance(steps).loss(scores, targets)
         z_scores = steps / spans
-        return value + z_scores @ z_scores / 2, gradient * STEPS + z_scores / spans
+        value += z_scores @ z_scores / 2 + LIFT
+        return value, gradient * STEPS + z_scores / spans
 
     spans = PRIOR_DEVIATIONS / STEPS
     best = minimize(
@@ -130,6 +134,6 @@ def most_probable(start: Covariance, scores: Array, targets: Array) -> Covarianc
         (start.settings - PRIOR_MEANS) / STEPS,
         jac=True,
         bounds=np.outer(spans, [-MAX_DEVIATIONS, MAX_DEVIATIONS]),
-        options={"maxfun": MAX_EVALUATIONS, "ftol": TOLERANCE},
+        options={"maxfun": MAX_EVALUATIONS, "ftol": TOLERANCE / LIFT},
     )
     return covariance(best.x)

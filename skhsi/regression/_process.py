@@ -22,6 +22,8 @@ from skhsi.utils.gaussian_process import (
 # These bound the cubic costs: of learning the covariance, and of the final solve.
 MAX_LIKELIHOOD_ROWS = 384
 MAX_CENTRES = 1024
+# The search for a covariance starts on this many, where its steps are cheap.
+ROUGH_ROWS = 128
 # Normal equations lose this share of their trace to rounding.
 ROUNDING = 1e-14
 
@@ -94,6 +96,8 @@ def _learn_covariance(
     """
     targets = scales.targets(samples.values)
     start = Covariance(PRIOR_MEANS, np.log(variances))
+    if len(scores) > 2 * ROUGH_ROWS:
+        start = most_probable(start, scores[:ROUGH_ROWS], targets[:ROUGH_ROWS, 0])
     covariance = most_probable(start, scores, targets[:, 0])
     inverse, _ = invert(covariance.matrix(scores, covariance.centres(scores)[1]))
     errors = held_out_errors(inverse, inverse @ targets, np.arange(len(scores)))

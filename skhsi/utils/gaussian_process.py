@@ -6,7 +6,7 @@ from functools import reduce
 import numpy as np
 from scipy.linalg import cho_factor, cho_solve, cholesky, lapack
 
-from skhsi.utils.arrays import Array, split_by
+from skhsi.utils.arrays import Array
 from skhsi.utils.threads import run_blocks
 
 NORMAL_ROWS = 2048
@@ -17,8 +17,11 @@ JITTER = 1e-8
 
 
 def invert(covariance: Array) -> tuple[Array, float]:
-    """Return a positive definite matrix's inverse, and the log of its determinant."""
-    factor = cholesky(covariance, lower=True, check_finite=False)
+    """Return a positive definite matrix's inverse, and the log of its determinant.
+
+    The matrix is overwritten.
+    """
+    factor = cholesky(covariance.T, lower=True, overwrite_a=True, check_finite=False)
     log_determinant = 2 * float(np.log(np.diag(factor)).sum())
     lower, _ = lapack.dpotri(factor, lower=True, overwrite_c=True)
     inverse = lower + lower.T
@@ -33,10 +36,10 @@ def held_out_errors(inverse: Array, coefficients: Array, folds: Array) -> Array:
     errors are its block of the first, inverted, times its rows of the second.
     """
     errors = coefficients / np.diag(inverse)[:, None]
-    for rows in split_by(folds):
-        if len(rows) > 1:
-            block = inverse[np.ix_(rows, rows)]
-            errors[rows] = np.linalg.solve(block, coefficients[rows])
+    numbers, sizes = np.unique(folds, return_counts=True)
+    for number in numbers[sizes > 1]:
+        rows = np.flatnonzero(folds == number)
+        errors[rows] = np.linalg.solve(inverse[np.ix_(rows, rows)], coefficients[rows])
     return errors
 
 
