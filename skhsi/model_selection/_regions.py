@@ -35,7 +35,7 @@ class RegionKFold(BaseCrossValidator):
     scattered points        a point, with any of its class that lie unusually close
     wall to wall            one of about 20 square blocks. A patch goes whole to the
                             block of its middle, unless it is over two blocks long.
-    continuous, or absent   a connected patch; blocks, if one patch is most of them.
+    continuous, or absent   a clump of plots; blocks, if one clump has most of them.
                             A plot, whose pixels share one value, is never cut.
     given with ``groups``   a group
     ======================  ==========================================================

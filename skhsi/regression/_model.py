@@ -1,7 +1,7 @@
 """The views' processes, weighted by their errors on held-out regions."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from scipy.linalg import cholesky, solve_triangular
@@ -21,9 +21,6 @@ PRIOR_PLOTS = 30
 MIN_WEIGHT = 0.12
 # It keeps a typical distance above float32's rounding.
 MIN_DISTANCE = 1e-5
-# float32 is used if it moves no trial estimate by more than this share of the error.
-MAX_ROUNDING = 0.01
-N_TRIALS = 128
 
 
 @dataclass(frozen=True)
@@ -55,12 +52,10 @@ class Model:
     stack: Stack
     deviation: Deviation
     novelty: Novelty
-    needs_float64: bool = False
 
     def __call__(self, spectra: Array, n_outputs: int) -> Array:
         """Return the first ``n_outputs`` of those three, as columns."""
-        rows = spectra.astype(float, copy=False) if self.needs_float64 else spectra
-        stacked = self.stack([process(rows) for process in self.processes.values()])
+        stacked = self.stack([each(spectra) for each in self.processes.values()])
         columns = [stacked.values]
         if n_outputs > 1:
             columns.append(self.deviation(stacked))
@@ -90,16 +85,12 @@ def fit_model(samples: Samples) -> Model:
         np.maximum(typical, MIN_DISTANCE),
         natural_bounds(samples.values),
     )
-    model = Model(
+    return Model(
         {names[view]: fits[view][0] for view in kept},
         stack,
         fit_deviation(stack(held_out), at_centres, samples.n_plots),
         fit_novelty(spectra, at_centres),
     )
-    trial = spectra[:N_TRIALS]
-    rounding = np.abs(model(trial.astype(np.float32), 1) - model(trial, 1)).max()
-    is_safe = rounding <= MAX_ROUNDING * np.sqrt(model.deviation.squared_error)
-    return replace(model, needs_float64=not is_safe)
 
 
 def stacking_weights(errors: Array, row_weights: Array) -> Array:

@@ -1,6 +1,6 @@
 """A Gaussian process on one view, and what it says of rows that it did not see."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -26,6 +26,8 @@ MAX_CENTRES = 1024
 ROUGH_ROWS = 128
 # Normal equations lose this share of their trace to rounding.
 ROUNDING = 1e-14
+# float32 is used if it moves some trial estimates by less than this share of the error.
+MAX_ROUNDING, N_TRIALS = 0.03, 128
 
 
 @dataclass(frozen=True)
@@ -47,9 +49,10 @@ class Process:
     expansion: Expansion
     intercepts: Array
     scales: Scales
+    needs_float64: bool = False
 
     def __call__(self, spectra: Array) -> ViewPrediction:
-        outputs = self.view(spectra)
+        outputs = self.view(spectra, np.float64 if self.needs_float64 else None)
         targets, closest = self.expansion(outputs[None, :, 2:])
         values = self.scales.values(targets + outputs[:, :2] + self.intercepts)
         return ViewPrediction(values, squared_distances(closest))
@@ -75,7 +78,7 @@ def fit_process(
         solution, held_out = _solve_exactly(covariance, scores, gram, targets, samples)
     else:
         folds = samples.regions % N_FOLDS
-        scores = map_rows(lambda rows: view(rows.astype(float)), samples.spectra)
+        scores = map_rows(lambda rows: view(rows, np.float64), samples.spectra)
         solution, held_out = _solve_on_centres(
             covariance, scores, centres, targets, samples.precisions, folds
         )
@@ -83,8 +86,18 @@ def fit_process(
     axes = np.hstack([view.axes @ slopes, covariance.points(view.axes)])
     expansion = Expansion(centres, coefficients)
     process = Process(view.with_axes(axes), expansion, intercepts, scales)
+    values = scales.values(held_out)
+    error = np.std(values - samples.values[: len(centres)], axis=1).min()
+    if _rounding(process, spectra[:N_TRIALS]) > MAX_ROUNDING * error:
+        process = replace(process, needs_float64=True)
     closest = closest_outside(gram, folds[: len(centres)])
-    return process, ViewPrediction(scales.values(held_out), squared_distances(closest))
+    return process, ViewPrediction(values, squared_distances(closest))
+
+
+def _rounding(process: Process, spectra: Array) -> float:
+    """Return float32's RMS effect, which is large if the values have little noise."""
+    single, double = (process(spectra.astype(kind)).values for kind in ("f4", "f8"))
+    return float(np.sqrt(np.mean((single - double) ** 2)))
 
 
 def _learn_covariance(

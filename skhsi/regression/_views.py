@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import DTypeLike
 from scipy.linalg import eigh
 from scipy.sparse import diags_array
 
@@ -49,12 +50,17 @@ class View:
     weights: Array
     axes: Array
 
-    def __call__(self, spectra: Array) -> Array:
-        return self.centred(spectra) @ self.axes.astype(spectra.dtype, copy=False)
+    def __call__(self, spectra: Array, dtype: DTypeLike | None = None) -> Array:
+        centred = self.centred(spectra, dtype)
+        return centred @ self.axes.astype(centred.dtype, copy=False)
 
-    def centred(self, spectra: Array) -> Array:
-        """Return what the axes are applied to."""
-        return _in_form(spectra, self.form, self.mean, self.weights)
+    def centred(self, spectra: Array, dtype: DTypeLike | None = None) -> Array:
+        """Return what the axes are applied to, by default in the spectra's type."""
+        out = np.empty(spectra.shape, dtype or spectra.dtype)
+        mean = kernel_input(self.mean, out.dtype)
+        weights = kernel_input(self.weights, out.dtype)
+        _fill_form(kernel_input(spectra), self.form, mean, weights, out)
+        return out
 
     def with_axes(self, axes: Array) -> "View":
         """Return the same view with other outputs."""
@@ -73,7 +79,8 @@ def learn_view(recipe: Recipe, spectra: Array) -> tuple[View, Array]:
     """
     n_bands = spectra.shape[1]
     weights = np.ones(n_bands)
-    values = _in_form(spectra, recipe.form, np.zeros(n_bands), weights)
+    blank = View(recipe.form, np.zeros(n_bands), weights, np.zeros((n_bands, 1)))
+    values = blank.centred(spectra)
     mean, rounding = values.mean(axis=0), MIN_POWER * np.mean(values**2, axis=0)
     values -= mean
     if recipe.standardises:
@@ -90,7 +97,7 @@ def learn_view(recipe: Recipe, spectra: Array) -> tuple[View, Array]:
     variances, axes = _principal_components(treated, recipe.n_components)
     floor = max(MIN_VARIANCE * variances[0], rounding @ weights**2 * (taps @ taps))
     if not (rank := np.count_nonzero(variances > floor)):
-        return View(recipe.form, mean, weights, np.zeros((n_bands, 1))), np.ones(1)
+        return replace(blank, mean=mean, weights=weights), np.ones(1)
     axes = matrix @ axes[:rank].T / np.sqrt(variances[:rank])
     return View(recipe.form, mean, weights, axes), variances[:rank]
 
@@ -117,22 +124,15 @@ def _principal_components(centred: Array, limit: int) -> tuple[Array, Array]:
     return values[::-1] / len(centred), axes[::-1]
 
 
-def _in_form(spectra: Array, form: int, mean: Array, weights: Array) -> Array:
-    out = np.empty(spectra.shape, spectra.dtype)
-    mean, weights = (kernel_input(each, spectra.dtype) for each in (mean, weights))
-    _fill_form(kernel_input(spectra), form, mean, weights, out)
-    return out
-
-
 @kernel
 def _fill_form(
     spectra: Array, form: int, mean: Array, weights: Array, out: Array
 ) -> None:
-    n_bands, number = spectra.shape[1], spectra.dtype.type
+    n_bands, number = spectra.shape[1], out.dtype.type
     for row in range(len(spectra)):
         if form == ROOT:
             for band in range(n_bands):
-                value = spectra[row, band]
+                value = number(spectra[row, band])
                 root = np.copysign(np.sqrt(abs(value)), value)
                 out[row, band] = (root - mean[band]) * weights[band]
             continue

@@ -63,6 +63,14 @@ def test_a_linear_law_is_found_from_fewer_samples_than_bands(dtype):
     assert rmse(y[15:], predicted) < 0.01 * y.std()
 
 
+def test_float32_costs_no_accuracy_where_values_have_no_noise():
+    amounts = np.random.default_rng(0).uniform(size=(400, 2))
+    X, y = np.exp(-amounts @ PEAKS[:2]).astype("f4"), amounts.prod(axis=1)
+    model = AutoRegressor().fit(X[:150], y[:150])
+    single, double = (model.predict(X[150:].astype(kind)) for kind in ("f4", "f8"))
+    assert rmse(single, double) < 0.1 * rmse(y[150:], double) < 1e-4
+
+
 def test_a_linear_law_may_need_every_band():
     X = np.random.default_rng(0).normal(size=(300, 80))
     y = X.sum(axis=1)
