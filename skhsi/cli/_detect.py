@@ -58,13 +58,13 @@ def _check_combination(arguments: Namespace) -> None:
         raise ValueError("--method rx looks for anomalies: leave out --targets.")
     if arguments.window and arguments.method != "rx":
         raise ValueError("--window needs --method rx.")
-    given = {
-        f"--method {arguments.method}": arguments.method in TARGET_DETECTORS,
-        "--select": arguments.select,
-        "--scale-spectra": arguments.scale_spectra is not None,
-    }
-    for option in () if arguments.targets else filter(given.get, given):
-        raise ValueError(f"{option} needs --targets.")
+    for option, is_given in (
+        (f"--method {arguments.method}", arguments.method in TARGET_DETECTORS),
+        ("--select", arguments.select),
+        ("--scale-spectra", arguments.scale_spectra is not None),
+    ):
+        if is_given and not arguments.targets:
+            raise ValueError(f"{option} needs --targets.")
 
 
 def _detector(arguments: Namespace) -> Any:
