@@ -7,7 +7,13 @@ import numpy as np
 
 from skhsi import Pixels
 from skhsi.classification import AutoClassifier, NearestPixelClassifier
-from skhsi.cli._files import OVERVIEW, open_further, open_scene, results
+from skhsi.cli._files import (
+    OVERVIEW,
+    check_folds,
+    open_scene,
+    results,
+    with_further,
+)
 from skhsi.cli._labels import open_labels, open_validation
 from skhsi.cli._progress import begin
 from skhsi.io import read_labels
@@ -20,11 +26,12 @@ from skhsi.metrics import (
 from skhsi.plot import classification_overview
 from skhsi.utils import Array
 
+MAPS = ("classes", "probabilities")
+
 
 def run(arguments: Namespace) -> None:
     """Map with all the labels, and measure the accuracy on held-out regions."""
-    if arguments.folds == 1:
-        raise ValueError("--folds is at least 2, or 0 for no accuracy report.")
+    check_folds(arguments)
     scene = open_scene(arguments)
     labels = open_labels(arguments, scene)
     X, y = scene.labelled(labels)
@@ -42,11 +49,9 @@ def run(arguments: Namespace) -> None:
         f"Model: AutoClassifier, fitted on {len(y):,} labels in {len(names)} classes",
         "",
     ]
-    scenes = {"": scene, **open_further(arguments, scene)}
-    maps = [prefix + name for prefix in scenes for name in ("classes", "probabilities")]
-    inputs = [*(path for each in scenes.values() for path in each.files)]
-    inputs += filter(None, [*arguments.labels, arguments.validation])
-    with results(arguments, report, maps, [], inputs) as drafts:
+    scenes = with_further(arguments, scene)
+    inputs = [*arguments.labels, arguments.validation]
+    with results(arguments, report, scenes, MAPS, [], inputs) as drafts:
         model.fit(X, y)
         begin("Measuring the accuracy")
         report += _accuracy(arguments, model, X, y, names)

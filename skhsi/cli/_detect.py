@@ -7,8 +7,14 @@ from typing import Any
 import numpy as np
 
 from skhsi import Pixels, Scene
-from skhsi.base import UnitsError
-from skhsi.cli._files import OVERVIEW, open_further, open_library, open_scene, results
+from skhsi.cli._files import (
+    OVERVIEW,
+    open_known_spectra,
+    open_scene,
+    results,
+    suggesting_scale,
+    with_further,
+)
 from skhsi.cli._progress import begin
 from skhsi.detection import ACE, CEM, RX, AutoDetector, MatchedFilter, find_objects
 from skhsi.io import write_points
@@ -28,21 +34,14 @@ def run(arguments: Namespace) -> None:
     for module in "pyogrio", "shapely":
         import_extra(module, "io")
     scene, model = open_scene(arguments), _detector(arguments)
-    scenes = {**open_further(arguments, scene), "": scene}
-    inputs = [path for each in scenes.values() for path in each.files]
-    inputs += [arguments.targets] if arguments.targets else []
+    scenes = with_further(arguments, scene)
     report = [f"Scene: {scene!r}"]
-    maps, others = (
-        [prefix + name for prefix in scenes] for name in ("scores", OBJECTS)
-    )
-    with results(arguments, report, maps, others, inputs) as drafts:
-        try:
+    others, inputs = [prefix + OBJECTS for prefix in scenes], [arguments.targets]
+    with results(arguments, report, scenes, ["scores"], others, inputs) as drafts:
+        with suggesting_scale(arguments):
             names = model.fit(scene.pixels()).get_feature_names_out().tolist()
-        except UnitsError as error:
-            factor = error.factor * (arguments.scale_spectra or 1)
-            error.add_note(f"Here, pass --scale-spectra {factor:g}.")
-            raise
-        for prefix, each in scenes.items():  # The first image is last, for the summary.
+        # The first image comes last, so that its results stay for the summary.
+        for prefix, each in reversed(scenes.items()):
             recorder = _Recorder(model, each)
             drafts.stream(f"{prefix}scores", recorder, each, band_names=names)
             objects = find_objects(*recorder.detections(), model.threshold_, names)
@@ -72,11 +71,7 @@ def _detector(arguments: Namespace) -> Any:
     if rate is None:
         rate = TARGET_RATE if arguments.targets else ANOMALY_RATE
     if arguments.targets:
-        targets = open_library(arguments.targets, arguments)
-        if arguments.select:
-            targets = targets.select(*arguments.select)
-        if arguments.scale_spectra is not None:
-            targets = targets.scaled(arguments.scale_spectra)
+        targets = open_known_spectra(arguments.targets, arguments)
     if arguments.method == "auto":
         return AutoDetector(targets, false_alarm_rate=rate, random_state=arguments.seed)
     if arguments.method == "rx":

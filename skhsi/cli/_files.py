@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from skhsi import Scene
+from skhsi.base import UnitsError
 from skhsi.cli._options.shared import MAP_SUFFIXES
 from skhsi.cli._progress import begin
 from skhsi.io import (
@@ -51,13 +52,13 @@ def open_scene(arguments: Namespace) -> Scene:
     return scene.calibrate(*(read(path, nodata=np.nan) for path in references if path))
 
 
-def open_further(arguments: Namespace, first: Scene) -> dict[str, Scene]:
-    """Open ``--apply-to``'s images on the first's bands, by their maps' prefix."""
-    scenes: dict[str, Scene] = {}
+def with_further(arguments: Namespace, first: Scene) -> dict[str, Scene]:
+    """Return the first image and, on its bands, ``--apply-to``'s, by their prefix."""
+    scenes = {"": first}
     for path in arguments.apply_to:
         prefix = f"{path.stem}_"
         if prefix.casefold() in map(str.casefold, scenes):
-            prefix = f"{path.stem}_{len(scenes) + 1}_"
+            prefix = f"{path.stem}_{len(scenes)}_"
         scene = open_scene(Namespace(**{**vars(arguments), "files": [path]}))
         positions = scene.bands.positions_of(first.bands)
         if len(lacking := first.band_indices[positions < 0]):
@@ -85,6 +86,35 @@ def open_library(
     )
 
 
+def open_known_spectra(
+    path: Path, arguments: Namespace, classes: str | None = None
+) -> SpectralLibrary:
+    """Read a library, and apply ``--select`` and ``--scale-spectra``."""
+    library = open_library(path, arguments, classes)
+    if arguments.select:
+        library = library.select(*arguments.select)
+    if arguments.scale_spectra is not None:
+        library = library.scaled(arguments.scale_spectra)
+    return library
+
+
+@contextmanager
+def suggesting_scale(arguments: Namespace) -> Iterator[None]:
+    """Add to an error about units the ``--scale-spectra`` that mends it."""
+    try:
+        yield
+    except UnitsError as error:
+        factor = error.factor * (arguments.scale_spectra or 1)
+        error.add_note(f"Here, pass --scale-spectra {factor:g}.")
+        raise
+
+
+def check_folds(arguments: Namespace) -> None:
+    """Refuse a single fold, which would hold nothing out."""
+    if arguments.folds == 1:
+        raise ValueError("--folds is at least 2, or 0 for no accuracy report.")
+
+
 class Drafts:
     """A command's results, in a hidden folder until they are all complete."""
 
@@ -109,20 +139,24 @@ class Drafts:
 def results(
     arguments: Namespace,
     report: list[str],
-    maps: Sequence[str],
+    scenes: dict[str, Scene],
+    map_names: Sequence[str],
     others: Sequence[str],
-    inputs: Sequence[Path],
+    other_inputs: Sequence[Path | None],
 ) -> Iterator[Drafts]:
     """Check the outputs, yield their drafts, and then publish all of them or none.
 
-    ``report`` is saved and printed at the end, with the lines added meanwhile.
+    Each scene gets each map, under its prefix. ``report`` is saved and printed at the
+    end, with the lines added meanwhile.
     """
     for module, extra in ("matplotlib", "plot"), ("rasterio", "io"), ("tqdm", "io"):
         import_extra(module, extra)
     folder, suffix = arguments.output, MAP_SUFFIXES[arguments.format]
+    maps = [prefix + name for prefix in scenes for name in map_names]
     paths = [file for name in maps for file in map_files(folder / f"{name}{suffix}")]
     paths += [folder / name for name in (*others, REPORT, OVERVIEW)]
-    inputs = [*inputs, *filter(None, (arguments.white, arguments.dark))]
+    inputs = [path for scene in scenes.values() for path in scene.files]
+    inputs += filter(None, [*other_inputs, arguments.white, arguments.dark])
     paths += [
         path
         for path in _in_other_formats(folder, maps, suffix, inputs)

@@ -34,7 +34,8 @@ def parse(words: Sequence[str]) -> Namespace:
 def build_parser() -> ArgumentParser:
     """Return the parser of all the commands."""
     parser = _Parser(
-        prog="skhsi", description="Unmix and classify hyperspectral images."
+        prog="skhsi",
+        description="Map materials, classes, targets and quantities in hyperspectral images.",
     )
     parser.add_argument("--version", action="version", version=f"skhsi {__version__}")
     commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
@@ -44,7 +45,7 @@ def build_parser() -> ArgumentParser:
         ("classify", "map an image's classes from a few labels", add_classify),
         ("regress", "map a quantity that was measured at field plots", add_regress),
         ("detect", "find and rank anomalies or known targets", add_detect),
-        ("demo", "run both jobs on simulated scenes, and save a picture", _demo),
+        ("demo", "unmix and classify simulated scenes, and save a picture", _demo),
     ):
         description = f"{summary.capitalize()}."
         command = commands.add_parser(name, help=summary, description=description)

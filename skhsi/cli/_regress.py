@@ -8,7 +8,14 @@ from types import SimpleNamespace
 import numpy as np
 
 from skhsi import Pixels, Scene
-from skhsi.cli._files import OVERVIEW, Drafts, open_further, open_scene, results
+from skhsi.cli._files import (
+    OVERVIEW,
+    Drafts,
+    check_folds,
+    open_scene,
+    results,
+    with_further,
+)
 from skhsi.cli._progress import begin
 from skhsi.cli._recording import PREVIEW_SIDE
 from skhsi.io import read_samples, write_map
@@ -24,8 +31,7 @@ MASK_NAMES = {0: "like a plot", 1: "unlike any plot"}
 
 def run(arguments: Namespace) -> None:
     """Map with all the plots, and measure the errors on held-out regions."""
-    if arguments.folds == 1:
-        raise ValueError("--folds is at least 2, or 0 for no report of errors.")
+    check_folds(arguments)
     scene, name = open_scene(arguments), arguments.field or "value"
     X, y, ids = _open_samples(arguments, scene)
     firsts = np.unique(ids, return_index=True)[1]
@@ -36,10 +42,8 @@ def run(arguments: Namespace) -> None:
         f"where {name} is {y.min():.4g} to {y.max():.4g}",
         "",
     ]
-    scenes = {"": scene, **open_further(arguments, scene)}
-    maps = [prefix + kind for prefix in scenes for kind in MAPS]
-    inputs = [*arguments.samples, *(p for each in scenes.values() for p in each.files)]
-    with results(arguments, report, maps, [TABLE], inputs) as drafts:
+    scenes = with_further(arguments, scene)
+    with results(arguments, report, scenes, MAPS, [TABLE], arguments.samples) as drafts:
         model.fit(X, y)
         begin("Measuring the errors")
         held_out, lines = _errors(arguments, model, X, y, ids)

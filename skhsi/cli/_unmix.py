@@ -7,8 +7,15 @@ from collections.abc import Iterator
 import numpy as np
 
 from skhsi import Pixels
-from skhsi.base import UnitsError, Unmixer
-from skhsi.cli._files import OVERVIEW, open_further, open_library, open_scene, results
+from skhsi.base import Unmixer
+from skhsi.cli._files import (
+    OVERVIEW,
+    open_known_spectra,
+    open_scene,
+    results,
+    suggesting_scale,
+    with_further,
+)
 from skhsi.cli._progress import begin
 from skhsi.cli._recording import RecordingUnmixer
 from skhsi.io import write_library, write_map
@@ -17,7 +24,7 @@ from skhsi.plot import unmixing_overview
 from skhsi.unmixing import AutoUnmixer, FractionUnmixer, LinearUnmixer
 from skhsi.utils import Array, distinct_names
 
-ENDMEMBERS = "endmembers.csv"
+MAPS, ENDMEMBERS = ("abundances", "residual"), "endmembers.csv"
 MOST_PANELS = 12
 N_RANKING_PIXELS = 2**14
 # An option, and those of which it needs one.
@@ -36,15 +43,12 @@ def run(arguments: Namespace) -> None:
     _check_combination(arguments)
     scene = open_scene(arguments)
     source = arguments.endmembers or arguments.library
-    library = source and open_library(source, arguments, arguments.classes or None)
-    if arguments.select:
-        library = library.select(*arguments.select)
-    scenes = {**open_further(arguments, scene), "": scene}
-    inputs = [path for each in scenes.values() for path in each.files]
-    inputs += [source] if source else []
+    library = source and open_known_spectra(
+        source, arguments, arguments.classes or None
+    )
+    scenes = with_further(arguments, scene)
     report = [f"Scene: {scene!r}"]
-    maps = [prefix + name for prefix in scenes for name in ("abundances", "residual")]
-    with results(arguments, report, maps, [ENDMEMBERS], inputs) as drafts:
+    with results(arguments, report, scenes, MAPS, [ENDMEMBERS], [source]) as drafts:
         pixels = scene.pixels()
         model, names, matches = _fit(arguments, pixels, library)
         doubts = list(_match_warnings(names, matches)) if matches else []
@@ -61,7 +65,8 @@ def run(arguments: Namespace) -> None:
         )
         write_library(drafts.folder / ENDMEMBERS, endmembers)
         shown = _most_abundant(model, pixels, arguments.seed)
-        for prefix, each in scenes.items():  # The first image is last, for the summary.
+        # The first image comes last, so that its results stay for the summary.
+        for prefix, each in reversed(scenes.items()):
             recorder = RecordingUnmixer(model, each, shown)
             drafts.stream(f"{prefix}abundances", recorder, each, band_names=names)
             residual, path = recorder.residual, drafts.map_path(f"{prefix}residual")
@@ -115,8 +120,6 @@ def _fit(
 def _fit_known(
     arguments: Namespace, pixels: Pixels, library: SpectralLibrary
 ) -> Unmixer:
-    if arguments.scale_spectra is not None:
-        library = library.scaled(arguments.scale_spectra)
     model: Unmixer
     if arguments.classes is None:
         model = LinearUnmixer(library, arguments.constraint or "full")
@@ -127,12 +130,8 @@ def _fit_known(
         )
     else:
         model = FractionUnmixer(library, random_state=arguments.seed)
-    try:
+    with suggesting_scale(arguments):
         return model.fit_endmembers(pixels)
-    except UnitsError as error:
-        factor = error.factor * (arguments.scale_spectra or 1)
-        error.add_note(f"Here, pass --scale-spectra {factor:g}.")
-        raise
 
 
 def _most_abundant(model: Unmixer, pixels: Pixels, seed: int) -> Array:

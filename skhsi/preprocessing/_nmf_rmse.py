@@ -178,8 +178,7 @@ def _factorise(rows: Rows, rank: int, n_iter: int, seed: Seed) -> tuple[Array, .
             "Negative values in data passed to NMFRMSE are too large to be noise. "
             "It needs reflectance or radiance, not centred features."
         )
-    # The rounding of float32 is far below the misfit that the updates leave.
-    basis = fit_basis(clipped, rank, n_iter, np.float32)
+    basis = fit_basis(clipped, rank, n_iter, rows.dtype)
     noise = np.sqrt(np.diag(unexplained_covariance(Moments.of(sample))))
     noisier = sample + noise * random.standard_normal(sample.shape)
     encoder = partial(encode, basis=basis, n_iter=n_iter)
