@@ -8,7 +8,6 @@ import numpy as np
 from skhsi import Pixels
 from skhsi.classification import AutoClassifier, NearestPixelClassifier
 from skhsi.cli._files import (
-    OVERVIEW,
     check_folds,
     open_scene,
     results,
@@ -67,7 +66,7 @@ def run(arguments: Namespace) -> None:
                 figure = classification_overview(
                     scene, X.to_image(y), predicted, names, predicted.colors
                 )
-                figure.savefig(drafts.folder / OVERVIEW)
+                drafts.save_overview(figure)
             if each is scene and sample:
                 points, truth, all_names = sample
                 estimates = area_estimates(

@@ -8,7 +8,6 @@ import numpy as np
 
 from skhsi import Pixels, Scene
 from skhsi.cli._files import (
-    OVERVIEW,
     open_known_spectra,
     open_scene,
     results,
@@ -48,7 +47,7 @@ def run(arguments: Namespace) -> None:
             write_points(drafts.folder / f"{prefix}{OBJECTS}", objects, each)
         begin("Summarising")
         figure = detection_overview(scene, recorder.highest, objects)
-        figure.savefig(drafts.folder / OVERVIEW)
+        drafts.save_overview(figure)
         report += _summary(model, int(scene.mask.sum()), objects)
 
 

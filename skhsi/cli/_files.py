@@ -126,6 +126,12 @@ class Drafts:
         """Return where a map's draft goes, in the chosen format."""
         return self.folder / f"{name}{self._map_suffix}"
 
+    def save_overview(self, figure: Any) -> None:
+        """Save the picture. Laid out beforehand, it is drawn once, not twice."""
+        figure.get_layout_engine().execute(figure)
+        figure.set_layout_engine(None)
+        figure.savefig(self.folder / OVERVIEW)
+
     def stream(self, name: str, model: Any, scene: Scene, **options: Any) -> Path:
         """Map the scene with a model, with a progress bar if somebody watches."""
         path = self.map_path(name)

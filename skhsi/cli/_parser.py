@@ -35,7 +35,7 @@ def build_parser() -> ArgumentParser:
     """Return the parser of all the commands."""
     parser = _Parser(
         prog="skhsi",
-        description="Map materials, classes, targets and quantities in hyperspectral images.",
+        description="Map materials, classes, targets and quantities from spectra.",
     )
     parser.add_argument("--version", action="version", version=f"skhsi {__version__}")
     commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)

@@ -9,7 +9,6 @@ import numpy as np
 
 from skhsi import Pixels, Scene
 from skhsi.cli._files import (
-    OVERVIEW,
     Drafts,
     check_folds,
     open_scene,
@@ -58,7 +57,7 @@ def run(arguments: Namespace) -> None:
                 step = -(-max(scene.shape[:2]) // PREVIEW_SIDE)
                 preview = assessed[::step, ::step]
                 figure = regression_overview(X[firsts], preview, held_out, name)
-                figure.savefig(drafts.folder / OVERVIEW)
+                drafts.save_overview(figure)
 
 
 def _open_samples(arguments: Namespace, scene: Scene) -> tuple[Pixels, Array, Array]:

@@ -9,7 +9,6 @@ import numpy as np
 from skhsi import Pixels
 from skhsi.base import Unmixer
 from skhsi.cli._files import (
-    OVERVIEW,
     open_known_spectra,
     open_scene,
     results,
@@ -76,7 +75,7 @@ def run(arguments: Namespace) -> None:
         figure = unmixing_overview(
             scene, endmembers[shown], recorder.preview, residual, matched
         )
-        figure.savefig(drafts.folder / OVERVIEW)
+        drafts.save_overview(figure)
         report += [
             f"Model: {_describe(model)}, given {len(pixels):,} valid pixels",
             f"Mean RMS residual: {residual.mean(dtype=float, where=scene.mask):.4g}",
