@@ -1,4 +1,4 @@
-"""Hyperspectral unmixing and classification as scikit-learn estimators."""
+"""Unmixing, classification, detection and regression of hyperspectral images."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any

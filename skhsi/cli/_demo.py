@@ -26,7 +26,7 @@ SIGNATURE = "skhsi demo"
 
 
 def run(arguments: Namespace) -> None:
-    """Run both jobs on simulated scenes, print their scores and save a picture."""
+    """Unmix and classify simulated scenes, print the scores and save a picture."""
     import_extra("matplotlib", "plot")
     path = arguments.output
     if path.suffix.lower() != ".png":

@@ -1,4 +1,4 @@
-"""Measures of unmixing and classification, and scorers for searches."""
+"""Measures of unmixing, classification and regression, and scorers for searches."""
 
 from skhsi.metrics._accuracy import accuracy_report, accuracy_scorers
 from skhsi.metrics._areas import AreaEstimates, area_estimates
