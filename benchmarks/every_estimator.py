@@ -27,7 +27,8 @@ def least_time(job: Callable[[], object], budget: float = 3.0) -> float:
 
 @cache
 def baseline_time(baseline: Callable[[Data], object], data: Data) -> float:
-    return least_time(partial(baseline, data))
+    baseline(data)  # Like the estimators, it is timed after a first run.
+    return least_time(partial(baseline, data), budget=6.0)
 
 
 def memory_share(name: str, dtype: str) -> float:
