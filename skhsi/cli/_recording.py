@@ -9,6 +9,11 @@ from skhsi.utils import Array
 PREVIEW_SIDE = 500
 
 
+def preview_step(scene: Scene) -> int:
+    """Return the step between the rows, and the columns, that a preview keeps."""
+    return -(-max(scene.shape[:2]) // PREVIEW_SIDE)
+
+
 class RecordingUnmixer:
     """Gives the abundances of blocks of a scene, so that a large file is read once.
 
@@ -19,7 +24,7 @@ class RecordingUnmixer:
     def __init__(self, unmixer: Unmixer, scene: Scene, previewed: Array) -> None:
         self._unmixer = unmixer
         self._previewed = previewed
-        self._step = -(-max(scene.shape[:2]) // PREVIEW_SIDE)
+        self._step = preview_step(scene)
         self._is_counted = np.zeros(scene.shape[0] * scene.shape[1], bool)
         self._totals = np.zeros(unmixer.n_endmembers_)
         self.residual = np.full(scene.shape[:2], np.nan, np.float32)

@@ -16,7 +16,7 @@ from skhsi.cli._files import (
     with_further,
 )
 from skhsi.cli._progress import begin
-from skhsi.cli._recording import PREVIEW_SIDE
+from skhsi.cli._recording import preview_step
 from skhsi.io import read_samples, write_map
 from skhsi.metrics import RegressionReport, TooFewRegionsError, regression_report
 from skhsi.plot import regression_overview
@@ -54,7 +54,7 @@ def run(arguments: Namespace) -> None:
             begin("Summarising")
             report += ["", *_summary(drafts.map_path(prefix + MAPS[0]), assessed)]
             if each is scene:
-                step = -(-max(scene.shape[:2]) // PREVIEW_SIDE)
+                step = preview_step(scene)
                 preview = assessed[::step, ::step]
                 figure = regression_overview(X[firsts], preview, held_out, name)
                 drafts.save_overview(figure)

@@ -14,6 +14,7 @@ from skhsi.metrics._held_out import TooFewRegionsError
 from skhsi.metrics._text import table
 from skhsi.scene import Pixels
 from skhsi.utils.arrays import Array, Seed
+from skhsi.utils.gaussian_process import NORMAL_QUANTILE
 from skhsi.utils.pipelines import last_step
 from skhsi.utils.regions import (
     deal_folds,
@@ -24,8 +25,6 @@ from skhsi.utils.regions import (
 
 # With fewer, a fold would learn from next to nothing.
 MIN_PLOTS = 5
-# A 90% interval reaches this many deviations to each side.
-NORMAL_QUANTILE = 1.645
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,6 +7,7 @@ from scipy.optimize import minimize
 
 from skhsi.regression._samples import Samples
 from skhsi.utils.arrays import Array
+from skhsi.utils.gaussian_process import COVERAGE, NORMAL_QUANTILE
 
 # The powers of the three predictors of error when the samples say nothing, and how far
 # they are expected to stray.
@@ -19,7 +20,6 @@ LEVEL_FLOOR = 0.2
 # The settings and the weights were chosen on the same plots, which flatters their
 # errors. The deviation is raised by this number over the number of plots.
 OPTIMISM = 5
-COVERAGE, NORMAL_QUANTILE = 0.9, 1.645
 
 
 @dataclass(frozen=True)

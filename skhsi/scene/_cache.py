@@ -121,9 +121,7 @@ class Token:
         except OSError:
             return
         entry.fill(windows, load)
-        _fetch(
-            _spilled, limit, (self.serial, DECODED), tuple, None, pack=lambda *_: entry
-        )
+        _keep(_spilled, limit, (self.serial, DECODED), entry)
 
     def decoded(self) -> SpilledImage | None:
         """Return what :meth:`keep_decoded` stored, unless it has been evicted."""
@@ -217,7 +215,7 @@ def _fetch(
     min_entries: int = 0,
     pack: Callable[[Any, object], _Entry | SpilledImage] = _pack,
 ) -> Result:
-    """Return a stored result or compute it, and evict the oldest past ``limit``."""
+    """Return a stored result, or else compute it and keep it if it fits."""
     with _lock:
         key_lock = _key_locks.setdefault(key, threading.RLock())
     with key_lock:
@@ -227,12 +225,23 @@ def _fetch(
             del entry  # Frees the old version before the new one is made.
             entry = pack(compute(), version)
         if entry.size <= limit or min_entries:
-            with _lock:
-                store[key] = entry
-                excess = _total_size(store) - limit
-                while excess > 0 and len(store) > min_entries:
-                    excess -= store.popitem(last=False)[1].size
+            _keep(store, limit, key, entry, min_entries)
     return cast(Result, entry.load())
+
+
+def _keep(
+    store: _Store,
+    limit: int,
+    key: tuple[int, str],
+    entry: _Entry | SpilledImage,
+    min_entries: int = 0,
+) -> None:
+    """Store an entry, and evict the oldest past ``limit``."""
+    with _lock:
+        store[key] = entry
+        excess = _total_size(store) - limit
+        while excess > 0 and len(store) > min_entries:
+            excess -= store.popitem(last=False)[1].size
 
 
 def _total_size(store: _Store) -> int:

@@ -14,6 +14,8 @@ NORMAL_ROWS = 2048
 N_LANES = 8
 # It bounds the coefficients of centres that nearly coincide, for float32's sake.
 JITTER = 1e-8
+# An interval of this coverage reaches this many deviations to each side.
+COVERAGE, NORMAL_QUANTILE = 0.9, 1.645
 
 
 def invert(covariance: Array) -> tuple[Array, float]:

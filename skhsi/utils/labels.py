@@ -10,6 +10,7 @@ from skhsi.utils.arrays import Array
 from skhsi.utils.fill import HUGE
 
 # What tables and rasters of measurements hold where nothing was measured.
+# A table cannot declare its fill, and no measurement takes these values by chance.
 NODATA_MARKS = (-999, -9999, -32768)
 
 

@@ -3,7 +3,13 @@
 from argparse import ArgumentParser
 from pathlib import Path
 
-from skhsi.cli._options.shared import IMAGE_HELP, add_image, add_output, whole_number
+from skhsi.cli._options.shared import (
+    IMAGE_HELP,
+    add_image,
+    add_output,
+    add_select,
+    whole_number,
+)
 from skhsi.cli._options.tables import add_table_options
 
 
@@ -17,12 +23,7 @@ def add_detect(parser: ArgumentParser) -> None:
         metavar="LIBRARY",
         help="look for the spectra of this library (default: for anomalies)",
     )
-    add(
-        "--select",
-        action="append",
-        metavar="NAME",
-        help="use only the spectra with this name, class or pattern; repeatable",
-    )
+    add_select(add)
     add(
         "--scale-spectra",
         type=float,

@@ -132,3 +132,12 @@ def _band_list(text: str) -> list[int]:
             raise ArgumentTypeError(f"expected bands such as 0-3,107; got {part!r}")
         bands.update(run)
     return sorted(bands)
+
+
+def add_select(add: Callable[..., object]) -> None:
+    add(
+        "--select",
+        action="append",
+        metavar="NAME",
+        help="use only the spectra with this name, class or pattern; repeatable",
+    )

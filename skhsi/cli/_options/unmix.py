@@ -7,6 +7,7 @@ from skhsi.cli._options.shared import (
     IMAGE_HELP,
     add_image,
     add_output,
+    add_select,
     whole_number,
 )
 from skhsi.cli._options.tables import add_table_options
@@ -44,12 +45,7 @@ def add_unmix(parser: ArgumentParser) -> None:
         help="map the cover of each class of --endmembers, as this field gives them "
         "(without FIELD: the library's own classes)",
     )
-    add(
-        "--select",
-        action="append",
-        metavar="NAME",
-        help="use only the spectra with this name, class or pattern; repeatable",
-    )
+    add_select(add)
     add(
         "--match-range",
         type=float,

@@ -17,8 +17,6 @@ from skhsi.utils.arrays import Array
 from skhsi.utils.wavelengths import AMBIGUOUS_FROM, states_unit, to_nanometres
 
 MAX_TEXT_BYTES = 2**28
-# Tables cannot declare a fill value, and no spectrum takes these by chance.
-FILL_VALUES = (-999, -9999, -32768)
 
 UNIT = r"nm|[uµμ\ufffd]m|(?:nano|micro)met(?:er|re)s?|microns?|cm\^?[-−⁻][1¹]|1/cm"
 PERCENT = re.compile(

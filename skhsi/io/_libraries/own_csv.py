@@ -13,6 +13,7 @@ from skhsi.io._recognition import Probe, Reader
 from skhsi.io._spelling import guarded, unguarded
 from skhsi.library import SpectralLibrary
 from skhsi.utils.arrays import Array
+from skhsi.utils.labels import NODATA_MARKS
 
 WAVELENGTH, BAND, FWHM, CLASS = "wavelength (nm)", "band", "fwhm (nm)", "class"
 
@@ -72,7 +73,7 @@ def _as_written(path: Path, text: str) -> SpectralLibrary | None:
     if any(map(_describes_bands, names, values[n_leading:])):
         return None
     spectra = values[n_leading:]
-    spectra[np.isin(spectra, common.FILL_VALUES)] = np.nan
+    spectra[np.isin(spectra, NODATA_MARKS)] = np.nan
     fwhm = values[1] if n_leading == 2 else None
     bands = common.bands_in_nm(path, common.Options(), values[0], headings[0], fwhm)
     return common.make_library(path, spectra, names, classes, *bands)

@@ -11,6 +11,7 @@ from skhsi.io._problems import warn
 from skhsi.io._recognition import Reader
 from skhsi.io._spelling import unguarded
 from skhsi.library import SpectralLibrary
+from skhsi.utils.labels import NODATA_MARKS
 
 
 def _read(path: Path, options: common.Options) -> SpectralLibrary:
@@ -36,7 +37,7 @@ def _read(path: Path, options: common.Options) -> SpectralLibrary:
     is_fwhm = (kinds == "fwhm") & ((kinds == "fwhm").cumsum() == 1)
     is_bbl = (kinds == "bbl") & np.isin(values, (0, 1)).all(axis=1)
     kept, fwhm = ~is_fwhm & ~is_bbl, next(iter(values[is_fwhm]), None)
-    values[np.isin(values, common.FILL_VALUES) | ~values[is_bbl].all(axis=0)] = np.nan
+    values[np.isin(values, NODATA_MARKS) | ~values[is_bbl].all(axis=0)] = np.nan
 
     notes = np.where(table.roles == "", "", table.cells)
     spectra = common.as_fractions(path, values[kept], notes[rows][kept], notes)
